@@ -1,0 +1,3 @@
+from desktop_mt.app import main
+
+raise SystemExit(main())

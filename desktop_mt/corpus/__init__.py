@@ -1,0 +1,1 @@
+"""Readers for parallel text."""

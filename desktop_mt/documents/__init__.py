@@ -1,0 +1,1 @@
+"""Whole documents: each format is taken apart into paragraphs and put back together."""

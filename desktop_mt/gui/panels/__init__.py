@@ -1,0 +1,1 @@
+"""One dockable panel in each module."""

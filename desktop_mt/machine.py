@@ -1,0 +1,72 @@
+"""How to use this computer's cores, memory and accelerator."""
+
+import ctypes
+import os
+import platform
+import re
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import torch
+
+from desktop_mt.errors import UserError
+
+
+@contextmanager
+def keeping_freed_memory() -> Iterator[None]:
+    """Stop glibc from handing large blocks back, which costs a page fault for each next use."""
+    if platform.libc_ver()[0] != "glibc":
+        yield
+        return
+    libc = ctypes.CDLL(None)
+    trim_threshold, most_mappings, most_arenas = -1, -4, -8
+    libc.mallopt(most_arenas, 1)
+    libc.mallopt(most_mappings, 0)
+    libc.mallopt(trim_threshold, 2**31 - 1)
+    try:
+        yield
+    finally:
+        libc.mallopt(trim_threshold, 64 << 20)
+        libc.malloc_trim(0)
+
+
+def cores() -> int:
+    """As many workers as help: past eight, they mostly wait for the interpreter."""
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(usable or 1, 8)
+
+
+def choose_device(name: str | None = None) -> torch.device:
+    if name in (None, "auto"):
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    if name == "cpu" or (re.fullmatch(r"cuda(:\d+)?", str(name)) and torch.cuda.is_available()):
+        return torch.device(str(name))
+    raise UserError(
+        f"The device “{name}” is not available here. Use cpu, or cuda with an NVIDIA GPU."
+    )
+
+
+def use_threads(count: int) -> None:
+    """Set up the calling thread for numeric work."""
+    torch.get_num_threads()  # torch resets a thread's count on first use, so use it first
+    torch.set_num_threads(count)
+    torch.set_flush_denormal(True)
+
+
+def worker_pool(workers: int) -> ThreadPoolExecutor:
+    """Workers of one thread each. They beat one OpenMP team, and do not collapse on shared cores."""
+    return ThreadPoolExecutor(workers, "numeric", initializer=use_threads, initargs=(1,))
+
+
+def training_dtype(device: torch.device) -> torch.dtype:
+    """bf16 where the hardware has it. Emulated, it is far slower than fp32."""
+    if device.type == "cuda":
+        fast = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        fast = (
+            device.type == "cpu"
+            and torch.backends.cpu.get_cpu_capability() == "AVX512"
+            and torch.cpu._is_avx512_bf16_supported()
+        )
+    return torch.bfloat16 if fast else torch.float32

@@ -1,0 +1,1 @@
+"""Network architectures. Tensor axes are named batch, beam, source, target, head and hidden."""

@@ -1,0 +1,15 @@
+"""What a user can change about the search. Importing this does not import torch."""
+
+from dataclasses import dataclass
+
+DEFAULT_BEAM = 4
+WIDEST_BEAM = 32
+DEFAULT_LENGTH_PENALTY = 1.0
+
+
+@dataclass(frozen=True)
+class SearchSettings:
+    beam: int | None = None
+    """None for the model's own default."""
+    length_penalty: float = DEFAULT_LENGTH_PENALTY
+    """Finished hypotheses are ranked by log-probability / length ** length_penalty."""

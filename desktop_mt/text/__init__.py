@@ -1,0 +1,1 @@
+"""Plain text: sentences, tokens and the spans that must not change."""

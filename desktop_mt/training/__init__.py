@@ -1,0 +1,1 @@
+"""The training loop and what it needs. Nothing here knows about Qt."""

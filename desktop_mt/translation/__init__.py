@@ -1,0 +1,1 @@
+"""From text to translations, with all that was seen on the way."""

@@ -1,0 +1,118 @@
+"""A loaded model, and the workers that run searches on it."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+import torch
+
+from desktop_mt import machine
+from desktop_mt.models.config import TransformerConfig
+from desktop_mt.models.int8 import fastest_kernel
+from desktop_mt.models.network import Padded
+from desktop_mt.monitor import Monitor
+from desktop_mt.results import Matrix
+from desktop_mt.search.beam import Hypothesis, Problem, Rules, beam_search
+from desktop_mt.search.settings import SearchSettings
+from desktop_mt.store.folder import Model, load_model
+
+T = TypeVar("T")
+
+BATCH_TOKENS = int(os.environ.get("BT", 3000))
+"""Source tokens in a greedy batch. The step caches of such a batch take about 150 MB."""
+WORTH_SHARING = 200
+"""With fewer tokens each, workers would mostly wait for one another's turn at the interpreter."""
+
+
+class Engine:
+    def __init__(self, model: Model, threads: int | None = None) -> None:
+        self.model, self.tokenizer, self.network = model, model.tokenizer, model.network
+        self.device = self.network.output.weight.device
+        self.workers = threads or machine.cores() if self.device.type == "cpu" else 1
+        self.pool = machine.worker_pool(self.workers)
+        # Some checkpoints pad their output layer past the tokenizer's last piece.
+        unused = range(len(self.tokenizer.target_pieces), self.network.output.out_features)
+        self.banned = [*self.tokenizer.never_output, *unused]
+
+    @classmethod
+    def load(cls, folder: Path, threads: int | None = None, *, exact: bool = False) -> "Engine":
+        """With `exact`, in fp32 over the whole vocabulary; otherwise as fast as is right."""
+        device = machine.choose_device()
+        model = load_model(folder, None if exact or device.type != "cpu" else fastest_kernel())
+        model.network.requires_grad_(False).to(device)
+        return cls(replace(model, shortlists={}) if exact else model, threads)
+
+    def rules(
+        self, target_language: str, settings: SearchSettings, *, record: bool = False
+    ) -> Rules:
+        manifest, shortlist = self.model.manifest, self.model.shortlists.get(target_language)
+        heads: Sequence[tuple[int, int]] = manifest.alignment_heads or [(0, 0)]
+        if not manifest.alignment_heads and isinstance(
+            config := manifest.architecture, TransformerConfig
+        ):
+            # Alignment is usually clearest two thirds of the way up (Garg et al., 2019).
+            heads = [(config.decoder_layers * 2 // 3, head) for head in range(config.heads)]
+        return Rules(
+            given=[manifest.tokenizer.start],
+            end=manifest.tokenizer.end,
+            beam=settings.beam or manifest.beam,
+            length_penalty=settings.length_penalty,
+            banned=self.banned,
+            shortlist=None if shortlist is None else shortlist.numpy(),
+            record=record,
+            heads=heads,
+        )
+
+    def problem(self, source: Sequence[int]) -> Problem:
+        return Problem(source, self.model.manifest.longest_output or int(2.5 * len(source)) + 12)
+
+    def search(
+        self, problems: Sequence[Problem], rules: Rules, monitor: Monitor
+    ) -> list[list[Hypothesis]]:
+        return self._in_batches(
+            [len(problem.source) for problem in problems],
+            int(BATCH_TOKENS / rules.beam**0.7),
+            lambda batch: beam_search(self.network, [problems[i] for i in batch], rules, monitor),
+            monitor,
+        )
+
+    def vectors(self, sources: Sequence[Sequence[int]], monitor: Monitor) -> list[Matrix]:
+        @torch.inference_mode()
+        def encode(batch: list[int]) -> list[Matrix]:
+            monitor.check()
+            padded = Padded.of([sources[index] for index in batch], self.device)
+            return list(self.network.sentence_vectors(padded).cpu().numpy())
+
+        return self._in_batches([len(source) for source in sources], 1000, encode, monitor)
+
+    def _in_batches(
+        self,
+        lengths: list[int],
+        tokens: int,
+        work: Callable[[list[int]], list[T]],
+        monitor: Monitor,
+    ) -> list[T]:
+        total = sum(lengths)
+        share = max(WORTH_SHARING, 1.15 * total / self.workers)
+        batches = list(
+            _batches(lengths, min(tokens, share) if total > 2 * WORTH_SHARING else tokens)
+        )
+        results: dict[int, T] = {}
+        done = 0
+        for batch, outcome in zip(batches, self.pool.map(work, batches), strict=True):
+            results.update(zip(batch, outcome, strict=True))
+            done += sum(lengths[index] for index in batch)
+            monitor.report(done / total)
+        return [results[index] for index in range(len(lengths))]
+
+
+def _batches(lengths: list[int], tokens: float) -> Iterator[list[int]]:
+    """Indices grouped by length, the longest first so that the workers end together."""
+    order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
+    start = 0
+    while start < len(order):
+        size = max(1, int(tokens / (lengths[order[start]] + 4)))
+        yield order[start : start + size]
+        start += size

@@ -1,0 +1,1 @@
+"""Commands that build the bundled model and measure the product."""
