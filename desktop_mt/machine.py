@@ -55,7 +55,7 @@ def use_threads(count: int) -> None:
 
 
 def worker_pool(workers: int) -> ThreadPoolExecutor:
-    """Workers of one thread each. They beat one OpenMP team, and do not collapse on shared cores."""
+    """Workers of one thread each. Unlike an OpenMP team, they do well on shared cores."""
     return ThreadPoolExecutor(workers, "numeric", initializer=use_threads, initargs=(1,))
 
 

@@ -1,9 +1,9 @@
-"""The matplotlib figures that the window and the commands share. Labels are never parsed as maths."""
+"""The figures that the window and the commands share. Labels are never parsed as maths."""
 
 import logging
 import math
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -101,12 +101,12 @@ def attention_plot(
     axes.pcolormesh(grid.weights[::-1], cmap=_shades(colours), vmin=0, vmax=1)
     axes.hlines(range(len(rows) + 1), 0, len(columns), colours.base, linewidth=0.75)
     axes.vlines(range(len(columns) + 1), 0, len(rows), colours.base, linewidth=0.75)
-    style = {"color": colours.text, "size": 8.5 * zoom, "va": "center"}
+    style: dict[str, Any] = {"color": colours.text, "size": 8.5 * zoom, "va": "center"}
     for index, label in enumerate(rows):
         _text(figure, left - 6, top + (index + 0.5) * down, label, ha="right", **style)
     for index, label in enumerate(columns):
-        at = left + (index + 0.4) * across, top - 7 * zoom
-        _text(figure, *at, label, rotation=45, rotation_mode="anchor", **style)
+        x, y = left + (index + 0.4) * across, top - 7 * zoom
+        _text(figure, x, y, label, rotation=45, rotation_mode="anchor", **style)
     return Plot(figure, [box])
 
 
@@ -143,7 +143,7 @@ def small_multiples(
 
 
 def curves(
-    lines: dict[str, Sequence[tuple[float, float]]],
+    lines: Mapping[str, Sequence[tuple[float, float]]],
     labels: tuple[str, str],
     colours: Colours = LIGHT,
     size: tuple[float, float] = (640, 380),

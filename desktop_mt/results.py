@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -156,7 +157,7 @@ class Alignment:
 
     @property
     def doubtful(self) -> list[Span]:
-        return [self.target_words[i] for i in np.flatnonzero(self.confidence < DOUBTFUL_BELOW)]
+        return list(compress(self.target_words, self.confidence < DOUBTFUL_BELOW))
 
 
 @dataclass(frozen=True, eq=False)

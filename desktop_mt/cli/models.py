@@ -86,4 +86,4 @@ def _add(catalogue: Catalogue, arguments: Namespace) -> None:
             direction=direction,
             compact=arguments.compact,
         )
-    print(f"Added “{entry.name}”: {', '.join(direction.name for direction in entry.directions)}.")
+    print(f"Added “{entry.name}”: {entry.languages}.")

@@ -65,7 +65,7 @@ def as_lines(text: str) -> list[str]:
 
 
 def line_batches(path: Path | None) -> Iterator[list[str]]:
-    """Whatever lines have arrived, so that a pipe gets answers at once and a file gets big batches."""
+    """Whatever lines have arrived: a pipe gets answers at once, and a file gets big batches."""
     for text in [read_input(path)] if path else _arriving():
         lines = as_lines(text)
         for first in range(0, len(lines), LINES_AT_ONCE):

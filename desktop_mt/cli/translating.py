@@ -165,7 +165,8 @@ def _plot(sentences: list[Sentence], path: Path) -> None:
     found = [grids.default_grid(s.recording, words=True) for s in sentences if s.recording]
     if not found or None in found:
         raise UserError(
-            f"There is nothing to plot: {'this model has no attention' if found else 'no word was decoded'}."
+            f"There is nothing to plot: "
+            f"{'this model has no attention' if found else 'no word was decoded'}."
         )
     for number, grid in enumerate(filter(None, found), start=1):
         file = path.with_stem(f"{path.stem}-{number}") if number > 1 else path
@@ -190,5 +191,6 @@ def evaluate(arguments: Namespace) -> None:
         )
     else:
         print(
-            f"BLEU {scores.bleu:.1f}  {scores.bleu_signature}\nchrF {scores.chrf:.1f}  {scores.chrf_signature}"
+            f"BLEU {scores.bleu:.1f}  {scores.bleu_signature}\nchrF {scores.chrf:.1f}  "
+            f"{scores.chrf_signature}"
         )

@@ -67,7 +67,8 @@ def _guess(table: Table, known: dict[int, str], asked: list[str], name: str) -> 
         found = dict(zip(columns, expected[-len(columns) :], strict=True))
         if len(set(found.values())) < len(found):
             raise UserError(
-                f"{name} has {len(columns)} columns of text, and it is unclear which two are meant. "
+                f"{name} has {len(columns)} columns of text, and it is unclear which two "
+                f"are meant. "
                 "Add a header row that names their languages, such as de and en."
             )
         return found

@@ -45,7 +45,7 @@ class Corpus:
 
     @property
     def summary(self) -> str:
-        kept = f"{len(self.pairs):,} {'pair' if len(self.pairs) == 1 else 'pairs'}, {self.direction.name}"
+        kept = f"{len(self.pairs):,} pair{'s' * (len(self.pairs) != 1)}, {self.direction.name}"
         reasons = Counter(skipped.reason for skipped in self.skipped).most_common()
         left_out = ", ".join(f"{count:,} {reason}" for reason, count in reasons)
         return f"{kept}. Skipped: {left_out}." if reasons else f"{kept}."

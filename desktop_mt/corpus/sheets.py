@@ -1,11 +1,11 @@
 """Delimited text and spreadsheets."""
 
 import csv
-import io
 import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -15,6 +15,7 @@ from desktop_mt.monitor import Monitor
 from desktop_mt.text.languages import known_code
 
 HEADER_WITHIN = 8
+TALLEST_CELL = 50
 _ROLES = {
     **dict.fromkeys(
         "source src original quelle quelltext ausgangstext ausgangssprache".split(), SOURCE
@@ -39,31 +40,26 @@ _GUARDED_FORMULA = re.compile(r"^'(?='*[=+\-@])")
 
 
 def read_delimited(text: str, name: str, monitor: Monitor) -> Table:
-    def fit(separator: str) -> float:
-        sample = itertools.islice(_split(text[:50_000], separator), 200)
-        widths = Counter(len(row.cells) for row in sample if any(row.cells))
+    def fit(separator: str) -> tuple[bool, float]:
+        sample = [
+            row for row in itertools.islice(_split(text[:50_000], separator), 200) if any(row.cells)
+        ]
+        widths = Counter(len(row.cells) for row in sample)
         agreeing = max((count for width, count in widths.items() if width > 1), default=0)
         # Sentences are full of commas, so any other separator that fits most rows is the real one.
-        return agreeing * (0.45 if separator == "," else 1)
+        return bool(with_header(sample).labels), agreeing * (0.45 if separator == "," else 1)
 
-    try:
-        separator = max("\t;|,", key=fit)
-        if text.strip() and not fit(separator):
-            raise UserError(
-                f"{name} has only one column. Separate source and target with a tab, comma or "
-                "semicolon, or give two files with one sentence on each line."
-            )
-        rows = []
-        for row in _split(text, separator):
-            monitor.check()
-            if "".join(row.cells).strip():
-                rows.append(row)
-            if separator != "\t" and row.cells and row.cells[-1].count("\n") > 20:
-                raise UserError(f"{name}, line {row.line}: a quotation mark is never closed.")
-    except csv.Error as error:
+    separator = max("\t;|,", key=fit)
+    if text.strip() and not fit(separator)[1]:
         raise UserError(
-            f"{name} cannot be read as a table: a quotation mark is never closed."
-        ) from error
+            f"{name} has only one column. Separate source and target with a tab, comma or "
+            "semicolon, or give two files with one sentence on each line."
+        )
+    rows = []
+    for row in _split(text, separator):
+        monitor.check()
+        if "".join(row.cells).strip():
+            rows.append(row)
     table = with_header(rows)
     if table.width is None and rows:
         widths = Counter(len(row.cells) for row in rows[:1000] if len(row.cells) > 1)
@@ -72,15 +68,22 @@ def read_delimited(text: str, name: str, monitor: Monitor) -> Table:
 
 
 def _split(text: str, separator: str) -> Iterator[Row]:
-    if separator == "\t" and not _quotes_its_cells(text):
-        for number, line in enumerate(split_lines(text), start=1):
-            yield Row(number, line.split("\t"))
-        return
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    number = 1
-    for cells in reader:
-        yield Row(number, [_GUARDED_FORMULA.sub("", cell) for cell in cells])
-        number = reader.line_num + 1
+    lines, index = split_lines(text), 0
+    quoting = separator != "\t" or _quotes_its_cells(text)
+    while index < len(lines):
+        cells, used = lines[index].split(separator), 1
+        if quoting and '"' in lines[index]:
+            following = (
+                lines[i] + "\n" for i in range(index, min(len(lines), index + TALLEST_CELL))
+            )
+            reader = csv.reader(following, delimiter=separator, skipinitialspace=True, strict=True)
+            with suppress(csv.Error):  # then this row's quotation marks are only text
+                cells, used = (
+                    [_GUARDED_FORMULA.sub("", cell) for cell in next(reader)],
+                    reader.line_num,
+                )
+        yield Row(index + 1, cells)
+        index += used
 
 
 def _quotes_its_cells(text: str) -> bool:

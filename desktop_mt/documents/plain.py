@@ -26,7 +26,8 @@ def read_pdf(data: bytes, name: str) -> Document:
         raise UserError(f"{name} is {cause}.") from error
     if not "".join(pages).strip():
         raise UserError(
-            f"{name} has no text: it is probably scanned. Run it through text recognition (OCR) first."
+            f"{name} has no text: it is probably scanned. Run it through text recognition "
+            f"(OCR) first."
         )
     # Brackets make the note a protected span, so it is not translated.
     text = "\n\n".join(

@@ -12,13 +12,17 @@ from desktop_mt.crashes import explain
 from desktop_mt.gui.window import MainWindow
 
 
+def prepare_interpreter() -> None:
+    """Each call from Qt into Python waits its turn behind the workers. Keep the turns short."""
+    sys.setswitchinterval(0.0005)
+
+
 def run_window() -> int:
     application = QApplication(sys.argv)
     application.setApplicationName(paths.APP_NAME)
     application.setDesktopFileName("desktop-mt")
     application.setWindowIcon(QIcon(str(paths.resources() / "style/icon.svg")))
-    # Each call from Qt into Python waits its turn behind the workers. Keep the turns short.
-    sys.setswitchinterval(0.0005)
+    prepare_interpreter()
     window = MainWindow()
 
     def show_error(

@@ -16,7 +16,7 @@ class Banner(QFrame):
         self.message = label(wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._action: Callable[[], object] = self.hide
-        self.button = button("", self._act)
+        self.button = button("OK", self._act)
         self._bar = progress_bar("Progress")
         self._bar.setFixedWidth(180)
         self._dismiss = icon_button(theme, "close", "Dismiss", self.hide)

@@ -64,8 +64,9 @@ class PlotView(QAbstractScrollArea):
                 (MOST_PIXELS / (figure.get_size_inches() * DPI).prod()) ** 0.5,
             )
             pixels = rasterise(figure, scale)
+            height, width, _ = pixels.shape
             self.image = QImage(
-                pixels.data, *pixels.shape[1::-1], QImage.Format.Format_RGBA8888
+                pixels.data, width, height, QImage.Format.Format_RGBA8888
             ).convertToFormat(QImage.Format.Format_RGB32)
             self.image.setDevicePixelRatio(scale)
             self.boxes = [QRectF(*box) for box in boxes]
@@ -192,7 +193,8 @@ class GridView(PlotView):
         self.row, self._column = row, column
         self.viewport().update()
         self.pointed.emit(row, column)
-        words = f"{grid.rows[row].label} ← {grid.columns[column].label}: {grid.weights[row, column]:.1%}"
+        weight = grid.weights[row, column]
+        words = f"{grid.rows[row].label} ← {grid.columns[column].label}: {weight:.1%}"
         self.setAccessibleDescription(words)
         lines = "<br>".join(html.escape(line) for line in (grid.title, words) if line)
         QToolTip.showText(

@@ -155,7 +155,8 @@ class Table(QTableView):
     """Read-only rows, however many."""
 
     def __init__(self, name: str, headings: Sequence[str], narrow: Sequence[int] = ()) -> None:
-        super().__init__(showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setTabKeyNavigation(False)
         self.setAccessibleName(name)
         self._model = _Rows(headings, self)
         self.setModel(self._model)

@@ -12,7 +12,7 @@ from PySide6.QtGui import (
     QDropEvent,
     QPaintEvent,
 )
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QMessageBox, QTabWidget
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QMessageBox
 
 from desktop_mt import __version__, paths
 from desktop_mt.crashes import log_error
@@ -51,7 +51,8 @@ ABOUT = (
 
 class MainWindow(QMainWindow):
     def __init__(self) -> None:
-        super().__init__(dockNestingEnabled=True, acceptDrops=True)
+        super().__init__(dockNestingEnabled=True)
+        self.setAcceptDrops(True)
         self.setWindowTitle(paths.APP_NAME)
         self.settings, problem = load_settings()
         self.theme = theme = Theme(self.settings.theme, self)
@@ -61,7 +62,6 @@ class MainWindow(QMainWindow):
         centre = column(self.banner, self.translation_banner, self.documents, (self.editors, 1))
         self.setCentralWidget(holding(centre))
         self.setContentsMargins(8, 0, 8, 0)
-        self.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.North)
 
         self.steps, self.tree = StepsPanel(session, theme), TreePanel(session, theme)
         self.attention, self.compare = AttentionPanel(session, theme), ComparePanel(session, theme)
@@ -167,7 +167,7 @@ class MainWindow(QMainWindow):
         for title, dock in self.docks.items():
             view.addAction(dock.toggleViewAction())
             dock.toggleViewAction().triggered.connect(
-                lambda shown, title=title: shown and self.show_panel(title)
+                lambda shown, title=title: self.show_panel(title) if shown else None
             )
         view.addSeparator()
         underline = add(

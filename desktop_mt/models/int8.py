@@ -5,10 +5,13 @@ therefore does not depend on the other rows of its batch.
 """
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
+from itertools import count
 
 import torch
 from torch import Tensor, nn
+
+CALLS_BEFORE_PACKING = 100
 
 
 def quantise(weight: Tensor, *, at_random: bool = False) -> tuple[Tensor, Tensor]:
@@ -29,51 +32,59 @@ class Int8Embedding(nn.Module):
         return torch.embedding(self.weight, ids) * torch.embedding(self.scale, ids)
 
 
-class Int8Linear(nn.Module):
-    """For processors with AVX-512 VNNI, where torch's integer product is fast without packing."""
+def int8_is_fast() -> bool:
+    capability = torch.backends.cpu.get_cpu_capability()
+    return torch.backends.mkldnn.is_available() and capability in ("AVX2", "AVX512")
 
-    LEVELS = 127
+
+@cache
+def _has_vnni() -> bool:
+    return torch.backends.cpu.get_cpu_capability() == "AVX512" and torch.cpu._is_vnni_supported()
+
+
+class Int8Linear(nn.Module):
+    """Two kernels give the same sums.
+
+    oneDNN's needs its weights packed, which takes as long as a hundred calls. torch's own needs no
+    packing and is quicker for one row, but is fast only with AVX-512 VNNI.
+    """
 
     def __init__(self, weight: Tensor, scale: Tensor, bias: Tensor | None) -> None:
         super().__init__()
         self.weight, self.scale, self.bias = weight, scale, bias
-        self.transposed, self.unit = weight.T, scale / self.LEVELS
-        self.levels = torch.tensor(float(self.LEVELS))
-        self.out_features = len(weight)
-
-    def forward(self, rows: Tensor) -> Tensor:
-        largest = rows.abs().amax(1, True)  # a row of zeros gives any integers, times zero
-        result = self.product((rows / largest).mul_(self.levels).round_()).mul_(largest)
-        return result if self.bias is None else result.add_(self.bias)
-
-    def product(self, steps: Tensor) -> Tensor:
-        return torch._int_mm(steps.char(), self.transposed).float().mul_(self.unit)
-
-
-class PackedInt8Linear(Int8Linear):
-    """For AVX2, whose 8-bit products add up in 16 bits. Inputs of 7 bits cannot overflow them."""
-
-    LEVELS = 63
+        self.out_features, self.transposed, self.has_vnni = len(weight), weight.T, _has_vnni()
+        # Without VNNI, products add up in 16 bits. Inputs of 7 bits cannot overflow them.
+        self.levels = 127 if self.has_vnni else 63
+        self.stretch, self.unit = torch.tensor(float(self.levels)), scale / self.levels
+        self.calls = count()
 
     @cached_property
     def packed(self) -> tuple[Tensor, Tensor, Tensor]:
         zeros = torch.zeros(self.out_features, dtype=torch.int64)
         return torch.ops.onednn.qlinear_prepack(self.weight, None), self.unit, zeros
 
-    def product(self, steps: Tensor) -> Tensor:
-        unsigned = steps.add_(self.levels).char().view(torch.uint8)
-        return torch.ops.onednn.qlinear_pointwise.default(
-            unsigned, 1.0, self.LEVELS, *self.packed, None, 1.0, 0, torch.float32, "none", [], ""
-        )
-
-
-def fastest_kernel() -> type[Int8Linear] | None:
-    """None where 8-bit products would be slower than floating point."""
-    capability = torch.backends.cpu.get_cpu_capability()
-    if not torch.backends.mkldnn.is_available() or capability not in ("AVX2", "AVX512"):
-        return None
-    has_vnni = capability == "AVX512" and torch.cpu._is_vnni_supported()
-    return Int8Linear if has_vnni else PackedInt8Linear
+    def forward(self, rows: Tensor) -> Tensor:
+        largest = rows.abs().amax(1, True)  # a row of zeros gives any integers, times zero
+        steps = (rows / largest).mul_(self.stretch).round_().char()
+        if self.has_vnni and (steps.shape[0] == 1 or next(self.calls) < CALLS_BEFORE_PACKING):
+            result = torch._int_mm(steps, self.transposed).float().mul_(self.unit)
+        else:
+            unsigned = steps.view(torch.uint8).add_(self.levels)  # wraps round to the right value
+            result = torch.ops.onednn.qlinear_pointwise.default(
+                unsigned,
+                1.0,
+                self.levels,
+                *self.packed,
+                None,
+                1.0,
+                0,
+                torch.float32,
+                "none",
+                [],
+                "",
+            )
+        result.mul_(largest)
+        return result if self.bias is None else result.add_(self.bias)
 
 
 def only_outputs(layer: nn.Linear | Int8Linear, ids: Tensor) -> Callable[[Tensor], Tensor]:
@@ -81,5 +92,5 @@ def only_outputs(layer: nn.Linear | Int8Linear, ids: Tensor) -> Callable[[Tensor
     weight = layer.weight.index_select(0, ids)
     bias = None if layer.bias is None else layer.bias[ids]
     if isinstance(layer, Int8Linear):
-        return type(layer)(weight, layer.scale[ids], bias)
+        return Int8Linear(weight, layer.scale[ids], bias)
     return partial(nn.functional.linear, weight=weight, bias=bias)

@@ -15,7 +15,7 @@ from desktop_mt.monitor import Monitor
 from desktop_mt.results import Trace
 from desktop_mt.search.guides import Guide, Live, as_string
 from desktop_mt.search.history import RUNNERS_UP, Candidates, History
-from desktop_mt.search.scoring import Scorer
+from desktop_mt.search.scoring import Scorer, Shortlist
 
 LEAVE_AT = 0.25
 """Finished sentences leave once they are this share of the batch, since leaving copies the rest."""
@@ -37,7 +37,7 @@ class Rules:
     length_penalty: float
     wanted: int = 1
     banned: Sequence[int] = ()
-    shortlist: NDArray[np.int64] | None = None
+    shortlist: Shortlist | None = None
     record: bool = False
     heads: Sequence[tuple[int, int]] = ()
     """The (layer, head) pairs whose mean cross-attention is recorded."""
@@ -128,11 +128,15 @@ class _Search:
         width = max(rules.beam + 1, RUNNERS_UP if rules.record or self.guided else 0)
         ids, scores = self.scorer.best(every_score, width)
         if log is not None:
-            seen = {"best_ids": ids[..., :RUNNERS_UP], "best_scores": scores[..., :RUNNERS_UP]}
             if log.cross:
                 heads = torch.stack([log.cross[layer][:, head] for layer, head in rules.heads])
                 self.history.record(self.rows, self.step, attention=heads.mean(0).cpu().numpy())
-            self.history.record(self.rows, self.step, **seen)
+            self.history.record(
+                self.rows,
+                self.step,
+                best_ids=ids[..., :RUNNERS_UP],
+                best_scores=scores[..., :RUNNERS_UP],
+            )
         totals = (self.scores[:, :, None] + scores).reshape(len(self.rows), -1)
         order = (-totals).argsort(axis=1, kind="stable")[:, : 2 * rules.beam]
         weighed = Candidates(

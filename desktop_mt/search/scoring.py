@@ -1,6 +1,7 @@
 """Turns decoder states into the likeliest next tokens."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -10,6 +11,14 @@ from torch import Tensor, nn
 from desktop_mt.models.int8 import only_outputs
 
 BLOCK = 64
+
+
+class Shortlist:
+    """The tokens worth scoring for one target language, and an output layer for just those."""
+
+    def __init__(self, output: nn.Linear, ids: Tensor) -> None:
+        self.ids = ids.numpy()
+        self.project = only_outputs(output, ids.to(output.weight.device))
 
 
 class Scorer:
@@ -22,35 +31,40 @@ class Scorer:
         self,
         output: nn.Linear,
         banned: Sequence[int],
-        shortlist: NDArray[np.int64] | None,
+        shortlist: Shortlist | None,
         own_tokens: Sequence[Iterable[int]],
     ) -> None:
         device, size = output.weight.device, output.out_features
-        self.project: Callable[[Tensor], Tensor] = output
+        self.output, self.shortlist = output, shortlist
         self.ids = np.arange(size)
-        self.hidden: Tensor | None = None  # [batch, 1, column after the shortlist]
         self.banned = torch.tensor(banned, dtype=torch.int64, device=device)
         if shortlist is not None:
             own = np.zeros((len(own_tokens), size), dtype=bool)
             for row, tokens in enumerate(own_tokens):
                 own[row, [token for token in tokens if token < size]] = True
-            own[:, shortlist] = own[:, banned] = False
+            own[:, shortlist.ids] = own[:, banned] = False
             extra = np.flatnonzero(own.any(axis=0))
-            filler = np.full(BLOCK - (len(shortlist) + len(extra)) % BLOCK, shortlist[0])
+            filler = np.full(BLOCK - (len(shortlist.ids) + len(extra)) % BLOCK, shortlist.ids[0])
             extra = np.concatenate([extra, filler])
-            self.ids = np.concatenate([shortlist, extra])
-            self.hidden = torch.from_numpy(~own[:, None, extra]).to(device)
-            self.project = only_outputs(output, torch.from_numpy(self.ids).to(device))
-        self.columns = np.zeros(size, dtype=np.int64)
-        self.columns[self.ids[::-1]] = np.arange(len(self.ids))[::-1]
+            self.ids = np.concatenate([shortlist.ids, extra])
+            self.hidden = torch.from_numpy(~own[:, None, extra]).to(device)  # [batch, 1, extra]
+            self.project_extra = only_outputs(output, torch.from_numpy(extra).to(device))
+
+    @cached_property
+    def columns(self) -> NDArray[np.int64]:
+        """For each id, its first column."""
+        columns = np.zeros(self.output.out_features, dtype=np.int64)
+        columns[self.ids[::-1]] = np.arange(len(self.ids))[::-1]
+        return columns
 
     def log_probabilities(self, states: Tensor) -> Tensor:
         """[batch, beam, hidden] to [batch, beam, column]."""
-        logits = self.project(states.flatten(0, 1)).float().view(*states.shape[:2], -1)
-        if self.hidden is None:
-            return logits.log_softmax(-1).index_fill_(-1, self.banned, -torch.inf)
-        logits[..., -self.hidden.shape[2] :].masked_fill_(self.hidden, -torch.inf)
-        return logits.log_softmax(-1)
+        rows, shape = states.flatten(0, 1), (*states.shape[:2], -1)
+        if self.shortlist is None:
+            scores = self.output(rows).float().view(shape).log_softmax(-1)
+            return scores.index_fill_(-1, self.banned, -torch.inf)
+        extra = self.project_extra(rows).view(shape).masked_fill_(self.hidden, -torch.inf)
+        return torch.cat([self.shortlist.project(rows).view(shape), extra], dim=-1).log_softmax(-1)
 
     def best(self, scores: Tensor, count: int) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
         """The ids and log-probabilities [batch, beam, rank] of the likeliest tokens."""
@@ -67,5 +81,5 @@ class Scorer:
         return self.ids[places.cpu().numpy()], values.cpu().numpy()
 
     def keep(self, sentences: Tensor) -> None:
-        if self.hidden is not None:
+        if self.shortlist is not None:
             self.hidden = self.hidden[sentences]

@@ -45,6 +45,10 @@ class Entry:
         return [Direction.parse(direction) for direction in self.manifest.directions]
 
     @property
+    def languages(self) -> str:
+        return ", ".join(direction.name for direction in self.directions)
+
+    @property
     def card(self) -> str:
         return read_card(self.folder)
 
@@ -129,8 +133,9 @@ class Catalogue:
         if model:
             entry = self.find(model)
             if direction not in entry.directions:
-                able = ", ".join(able.name for able in entry.directions)
-                raise UserError(f"“{entry.name}” does not translate {direction.name}, only {able}.")
+                raise UserError(
+                    f"“{entry.name}” does not translate {direction.name}, only {entry.languages}."
+                )
             return ((entry, direction),)
         if direct := self.default(direction):
             return ((direct, direction),)

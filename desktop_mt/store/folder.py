@@ -46,9 +46,9 @@ def new_network(config: NetworkConfig) -> Network:
 
 
 def assemble(
-    config: NetworkConfig, weights: Mapping[str, Tensor], kernel: type[Int8Linear] | None = None
+    config: NetworkConfig, weights: Mapping[str, Tensor], *, int8: bool = False
 ) -> Network:
-    """A network with these weights: in fp32, or in 8 bits where they and the kernel allow it."""
+    """A network with these weights: in fp32, or with `int8` in 8 bits where they are stored so."""
     with torch.device("meta"):
         network = new_network(config)
     stored_as = {id(empty): name for name, empty in network.named_parameters()}
@@ -59,7 +59,7 @@ def assemble(
         weight = weights[name]
         if weight.shape != empty.shape:
             raise ValueError(f"{name} has the wrong shape")
-        if weight.dtype == torch.int8 and kernel:
+        if weight.dtype == torch.int8 and int8:
             compact[owner] = weight, weights[f"{name}.scale"]
             continue
         if name not in parameters:
@@ -69,8 +69,8 @@ def assemble(
         setattr(network.get_submodule(owner), attribute, parameters[name])
     for owner, (weight, scale) in compact.items():
         layer = network.get_submodule(owner)
-        if kernel and isinstance(layer, nn.Linear):
-            network.set_submodule(owner, kernel(weight, scale, layer.bias))
+        if isinstance(layer, nn.Linear):
+            network.set_submodule(owner, Int8Linear(weight, scale, layer.bias))
         else:
             network.set_submodule(owner, Int8Embedding(weight, scale))
     return network
@@ -94,7 +94,7 @@ def save_model(model: Model, folder: Path, storage: Storage = "exact") -> None:
         write_versioned(draft / FILE, model.manifest)
 
 
-def load_model(folder: Path, kernel: type[Int8Linear] | None = None) -> Model:
+def load_model(folder: Path, *, int8: bool = False) -> Model:
     manifest = read_manifest(folder)
     kind = TOKENIZERS[manifest.tokenizer.kind]
     for name in (WEIGHTS, *kind.FILES):
@@ -105,7 +105,7 @@ def load_model(folder: Path, kernel: type[Int8Linear] | None = None) -> Model:
     weights = read_safetensors(folder / WEIGHTS)
     try:
         tokenizer = kind(manifest.tokenizer, {n: (folder / n).read_bytes() for n in kind.FILES})
-        network = assemble(manifest.architecture, weights, kernel)
+        network = assemble(manifest.architecture, weights, int8=int8)
     except (KeyError, ValueError, RuntimeError) as error:
         raise UserError(
             f"The model in {folder} is damaged: its files do not fit its manifest ({error}). "

@@ -52,11 +52,10 @@ def check_architecture(config: Mapping[str, Any]) -> None:
 
 def download(name: str, folder: Path, monitor: Monitor) -> None:
     """Fetch only the files that an import reads, and the weights only if they are of use."""
-    import huggingface_hub as hub  # slow, and needed only on request
-    from huggingface_hub import errors
+    from huggingface_hub import constants, errors, hf_hub_download, utils  # only on request
     from tqdm import tqdm
 
-    class Progress(tqdm):  # type: ignore[type-arg]
+    class Progress(tqdm):  # type: ignore[misc]
         def __init__(self, *_: object, total: int | None = None, **__: object) -> None:
             super().__init__(total=total, disable=True)
 
@@ -67,14 +66,14 @@ def download(name: str, folder: Path, monitor: Monitor) -> None:
     def fetch(file: str) -> bool:
         monitor.check()
         try:
-            hub.hf_hub_download(name, file, local_dir=folder, tqdm_class=Progress)
+            hf_hub_download(name, file, local_dir=folder, tqdm_class=Progress)
         except errors.RemoteEntryNotFoundError:
             return False
         return True
 
-    hub.constants.HF_HUB_DISABLE_TELEMETRY = True
-    hub.constants.HF_HUB_DISABLE_XET = True  # its transfers cannot be cancelled
-    hub.utils.logging.set_verbosity_error()
+    constants.HF_HUB_DISABLE_TELEMETRY = True
+    constants.HF_HUB_DISABLE_XET = True  # its transfers cannot be cancelled
+    utils.logging.set_verbosity_error()
     try:
         if not fetch("config.json"):
             raise UserError(f"{name} has no config.json, so it cannot be imported.")

@@ -1,4 +1,4 @@
-"""Brings a model into the catalogue from a folder, an archive or the hub. No model's code is run."""
+"""Installs a model from a folder, an archive or the hub. No model's code is run."""
 
 import json
 import pickle

@@ -4,7 +4,7 @@ from charset_normalizer import from_bytes
 
 from desktop_mt.errors import UserError
 
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 def decode_text(data: bytes, name: str) -> str:

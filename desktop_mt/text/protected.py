@@ -20,7 +20,7 @@ _DECORATION = r"""
 _CODE = rf"""
     (?<![\w+.-])(?:[a-zA-Z][\w+.-]{{1,15}}://|www\.|mailto:){_TAIL}                # links
   | (?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]+)+                                     # e-mail
-  | (?<![\w\\])(?:[A-Za-z]:|\\|%\w+%)\\(?:[\w()-]+(?:\ [\w()-]+){{0,2}}\\)*(?:{_TAIL})?  # Windows paths
+  | (?<![\w\\])(?:[A-Za-z]:|\\|%\w+%)\\(?:[\w()-]+(?:\ [\w()-]+){{0,2}}\\)*(?:{_TAIL})?  # C:
   | (?<![^\s("„“'])(?:~|\.\.?)?/[\w.]{_TAIL}                                       # Unix paths
   | (?<![\w./\\-])[\w./\\-]*\w\.(?:{_ENDINGS})\b(?:/{_TAIL})?                      # files, domains
   | (?<!`)(?P<ticks>`++)[^`\n]{{1,300}}(?P=ticks)                                  # code
@@ -29,7 +29,7 @@ _CODE = rf"""
   | </?[A-Za-z0-9][\w:-]*+(?:\s[^<>\n]{{0,300}}=[^<>\n]{{0,300}})?\s?/?> | &\#?\w{{2,8}}; | \\[nrt]
   | >>\w+<< | (?<![\w.])[A-Za-z][\w.]*+\(\) | \b(?=\w*_)(?=\w*[^\W_])\w++          # identifiers
   | (?<!\S)--[a-z][\w-]+ | (?<![\w&])[@\#][^\W\d]\w+                               # flags, handles
-  | (?<![\w-])[A-Z]{{1,5}}-?\d{{4,}}[A-Z\d-]*\b                                    # reference numbers
+  | (?<![\w-])[A-Z]{{1,5}}-?\d{{4,}}[A-Z\d-]*\b                                    # references
   | [\p{{Co}}\x00-\x08\x0e-\x1f\x7f]
 """
 PROTECTED = regex.compile(f"{_CODE}|{_DECORATION}", regex.VERBOSE)

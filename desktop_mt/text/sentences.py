@@ -129,7 +129,7 @@ def _starts_with(text: str, start: int, words: frozenset[str]) -> bool:
 def _clauses(text: str, start: int, end: int, longest: int) -> Iterator[Span]:
     protected = [match.span() for match in PROTECTED.finditer(text, start, end)]
     most = len(PLACEHOLDERS) - 2
-    first = 0
+    first, limits = 0, (longest, longest * 2 // 3, longest // 4)
     while True:
         while first < len(protected) and protected[first][1] <= start:
             first += 1
@@ -142,6 +142,10 @@ def _clauses(text: str, start: int, end: int, longest: int) -> Iterator[Span]:
         if limit >= end:
             yield start, end
             return
+        if limit - start >= longest == limits[0]:
+            # Its parts get less room, and less still if no comma shows the model its structure.
+            longest = limits[1] if "," in text[start:limit] else limits[2]
+            continue
         cut = _clause_border(text, start, limit, nearby)
         yield start, cut
         start = cut

@@ -63,8 +63,9 @@ class Finished(NamedTuple):
         if own.before is None:
             return f"“{self.name}” is ready."
         if own.change < 0:
-            return f"“{self.name}” is worse than its base on your held-out pairs. Try more pairs or more time."
-        verdict = f"“{self.name}” is {'better than' if own.change else 'as good as'} its base on your held-out pairs"
+            return f"“{self.name}” is worse than its base on your held-out pairs. Try more pairs."
+        how = "better than" if own.change else "as good as"
+        verdict = f"“{self.name}” is {how} its base on your held-out pairs"
         if any(comparison.change < -NOTICEABLE_CHRF for comparison in general):
             return f"{verdict}, but worse on general text. Use it for text like yours."
         return f"{verdict}."

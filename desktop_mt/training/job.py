@@ -197,7 +197,8 @@ class Job:
         how = f"Fine-tuned from {base.manifest.name}" if tuning else "Trained from nothing"
         card = (
             f"{how} on {len(pairs):,} pairs, {direction.name}, for {seconds / 60:.1f} minutes "
-            f"({tokens:,} target tokens).\n\nA model can reproduce the text that it was trained on. "
+            f"({tokens:,} target tokens).\n\nA model can reproduce the text that it was "
+            f"trained on. "
             "Share it only with people who may read that text.\n"
         )
         if base.card:

@@ -76,7 +76,7 @@ class Trainer:
     def run(
         self, examples_for: Callable[[int], list[Example]], seconds: float = math.inf
     ) -> Iterator[Updated]:
-        """Train until the epochs or the seconds run out. Time spent in the caller is not counted."""
+        """Train until the epochs or the seconds run out. The caller's time is not counted."""
         position, settings = self.position, self.settings
         saved_at = position.seconds
         with machine.keeping_freed_memory(), machine.worker_pool(self.workers) as pool:

@@ -18,7 +18,7 @@ SEEN_FOR_CERTAIN = 3e-5
 
 @dataclass(frozen=True)
 class VocabularySample:
-    """Scores a random part of the vocabulary, weighted to stand for all of it (Jean et al., 2015)."""
+    """Scores part of the vocabulary, weighted to stand for it all (Jean et al., 2015)."""
 
     chances: Tensor  # [vocabulary]
     generator: torch.Generator
@@ -61,7 +61,8 @@ def summed_loss(
     forced: Sequence[bool] = (),
 ) -> Tensor:
     """Where `forced` is false, the decoder reads its own last guess at that position."""
-    weight, bias = network.output.weight, network.output.bias
+    weight: Tensor = network.output.weight
+    bias: Tensor | None = network.output.bias
     source = Padded.of([example.source for example in batch], weight.device)
     target = Padded.of([example.target for example in batch], weight.device)
     inputs = functional.pad(target.ids[:, :-1], (1, 0), value=start)

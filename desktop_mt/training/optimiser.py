@@ -1,4 +1,4 @@
-"""Muon and Adam on fp32 copies of the weights, one tensor at a time so that workers can share them."""
+"""Muon and Adam on fp32 copies of the weights, tensor by tensor so that workers can share it."""
 
 import torch
 from torch import Tensor, nn
@@ -22,7 +22,7 @@ def orthogonalise(matrix: Tensor) -> Tensor:
 
 
 class TensorOptimiser:
-    """One tensor's exact values and its running statistics. `state` is all that a checkpoint needs."""
+    """One tensor's exact values and running statistics. A checkpoint needs only `state`."""
 
     def __init__(
         self, weight: nn.Parameter, settings: LoopSettings, parts: int, *, muon: bool

@@ -10,11 +10,12 @@ import torch
 
 from desktop_mt import machine
 from desktop_mt.models.config import TransformerConfig
-from desktop_mt.models.int8 import fastest_kernel
+from desktop_mt.models.int8 import int8_is_fast
 from desktop_mt.models.network import Padded
 from desktop_mt.monitor import Monitor
 from desktop_mt.results import Matrix
 from desktop_mt.search.beam import Hypothesis, Problem, Rules, beam_search
+from desktop_mt.search.scoring import Shortlist
 from desktop_mt.search.settings import SearchSettings
 from desktop_mt.store.folder import Model, load_model
 
@@ -32,6 +33,7 @@ class Engine:
         self.device = self.network.output.weight.device
         self.workers = threads or machine.cores() if self.device.type == "cpu" else 1
         self.pool = machine.worker_pool(self.workers)
+        self._shortlists: dict[str, Shortlist] = {}
         # Some checkpoints pad their output layer past the tokenizer's last piece.
         unused = range(len(self.tokenizer.target_pieces), self.network.output.out_features)
         self.banned = [*self.tokenizer.never_output, *unused]
@@ -40,14 +42,17 @@ class Engine:
     def load(cls, folder: Path, threads: int | None = None, *, exact: bool = False) -> "Engine":
         """With `exact`, in fp32 over the whole vocabulary; otherwise as fast as is right."""
         device = machine.choose_device()
-        model = load_model(folder, None if exact or device.type != "cpu" else fastest_kernel())
+        model = load_model(folder, int8=not exact and device.type == "cpu" and int8_is_fast())
         model.network.requires_grad_(False).to(device)
         return cls(replace(model, shortlists={}) if exact else model, threads)
 
     def rules(
         self, target_language: str, settings: SearchSettings, *, record: bool = False
     ) -> Rules:
-        manifest, shortlist = self.model.manifest, self.model.shortlists.get(target_language)
+        manifest = self.model.manifest
+        if target_language not in self._shortlists and target_language in self.model.shortlists:
+            ids = self.model.shortlists[target_language]
+            self._shortlists[target_language] = Shortlist(self.network.output, ids)
         heads: Sequence[tuple[int, int]] = manifest.alignment_heads or [(0, 0)]
         if not manifest.alignment_heads and isinstance(
             config := manifest.architecture, TransformerConfig
@@ -60,7 +65,7 @@ class Engine:
             beam=settings.beam or manifest.beam,
             length_penalty=settings.length_penalty,
             banned=self.banned,
-            shortlist=None if shortlist is None else shortlist.numpy(),
+            shortlist=self._shortlists.get(target_language),
             record=record,
             heads=heads,
         )

@@ -80,10 +80,8 @@ class Glossary:
 
 def uses_term(text: str, term: str, direction: Direction) -> bool:
     """Whether a translation has the term: as it is, inflected, or in a German compound."""
-    compounds = direction.target != "en" and len(term) > 4
-    if regex.search(
-        rf"(?i){'' if compounds else '(?<![a-z])'}{regex.escape(term)}(?![a-z]{{{30 if compounds else 3}}})",
-        text,
-    ):
+    in_compounds = direction.target != "en" and len(term) > 4
+    before, after = ("", "") if in_compounds else (r"(?<!\p{Latin})", r"(?!\p{Latin}{3})")
+    if regex.search(before + regex.escape(term) + after, text, regex.IGNORECASE):
         return True
     return bool(Glossary([(term, term)], direction.reversed).find(text))

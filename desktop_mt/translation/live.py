@@ -64,7 +64,7 @@ class LiveTranslator:
         return Memory(PairStore("memory").pairs(direction))
 
     def _translator(self, direction: Direction, choices: Choices) -> "Translator":
-        able = (e.name for e in self._catalogue.entries() if direction in e.directions)
+        able = [e.name for e in self._catalogue.entries() if direction in e.directions]
         route = self._catalogue.route(direction, choices.model if choices.model in able else None)
         terms, memory = (
             PairStore("glossary").pairs(direction),
@@ -85,7 +85,8 @@ class LiveTranslator:
         """Longer and longer beginnings of the translation, then the whole."""
         if len(text) > LONGEST_TEXT:
             raise UserError(
-                f"The editor translates up to {LONGEST_TEXT:,} characters. Open longer texts as a document."
+                f"The editor translates up to {LONGEST_TEXT:,} characters. Open longer "
+                f"texts as a document."
             )
         direction = self.direction(text, choices)
         translator = self.translator(direction, choices)

@@ -41,7 +41,9 @@ class Prepared:
     ) -> None:
         self.source, self.direction, self.tokenizer = source, direction, tokenizer
         spans = protected_spans(source, direction.source, tokenizer.knows)
-        kept = without_overlaps([*(Edit(*span, source[slice(*span)]) for span in spans), *hidden])
+        kept = without_overlaps(
+            [*(Edit(start, end, source[start:end]) for start, end in spans), *hidden]
+        )
         self.terms = [
             t for t in terms if not any(t.start < k.end and k.start < t.end for k in kept)
         ]

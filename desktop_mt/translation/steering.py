@@ -1,4 +1,4 @@
-"""Questions about a finished sentence: what else could have been written, and what the heads saw."""
+"""Questions about a finished sentence: what else it could have been, and what the heads saw."""
 
 from dataclasses import replace
 

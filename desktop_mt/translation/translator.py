@@ -52,7 +52,9 @@ class Translator:
         self, text: str, spans: Iterable[Span], known: Mapping[str, Sentence]
     ) -> Translation:
         """Put translated sentences between the text's own layout, as far as they are known."""
-        parts, placed, done, length = [], [], 0, 0
+        parts: list[str] = []
+        placed: list[Placed] = []
+        done = length = 0
         for start, end in spans:
             sentence, gap = known.get(text[start:end]), text[done:start]
             if sentence is None:

@@ -158,7 +158,7 @@ def _retype(source: str, target: str, language: str, chance: Random) -> tuple[st
 
 
 def add_noise(source: str, chance: Random) -> str:
-    """Drop and swap a few words, so that a machine's phrasing is no shortcut (Edunov et al., 2018)."""
+    """Drop and swap words, so that a machine's phrasing is no shortcut (Edunov et al., 2018)."""
     words = [word for word in source.split() if not word.islower() or chance.random() > 0.03]
     order = sorted(range(len(words)), key=lambda index: index + chance.random() * 1.4)
     return " ".join(words[index] for index in order) or source

@@ -41,6 +41,7 @@ class Mix:
         self, recipe: BundledRecipe, stage: Stage, corpus: Path, work: Path, tokenizer: Tokenizer
     ) -> None:
         self.stage, self.tokenizer = stage, tokenizer
+        self.tag = tokenizer.source_pieces.index(SYNTHETIC_TAG)
         self.earlier = recipe.stages[: recipe.stages.index(stage)]
         self.read = cache(
             lambda name: read_pairs(
@@ -68,7 +69,7 @@ class Mix:
                         source = add_noise(source, chance)
                     ids = self.tokenizer.encode_source(source, direction)
                     if synthetic and self.stage.tag_synthetic:
-                        ids.insert(1, self.tokenizer.pieces[SYNTHETIC_TAG])
+                        ids.insert(1, self.tag)
                     examples.append(Example(ids, self.tokenizer.encode_target(target)))
         return [example for example in examples if max(map(len, example)) <= LONGEST]
 

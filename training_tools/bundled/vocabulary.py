@@ -10,7 +10,7 @@ from sentencepiece import sentencepiece_model_pb2
 
 from desktop_mt.store.folder import Model, assemble
 from desktop_mt.text.marks import PLACEHOLDERS, TERM_MARKS
-from desktop_mt.text.tokenizer import Tokenizer, TokenizerConfig
+from desktop_mt.text.tokenizer import PieceTokenizer, TokenizerConfig
 
 SYNTHETIC_TAG = "<synthetic>"
 FEWEST_USES = 3
@@ -22,8 +22,9 @@ Piece = sentencepiece_model_pb2.ModelProto.SentencePiece
 
 def refit(t5: Model, texts: Sequence[str]) -> Model:
     """Drop unused pieces; add bytes, common characters, direction tokens and our marks."""
+    assert isinstance(t5.tokenizer, PieceTokenizer)
     old = t5.tokenizer.pieces
-    proto = sentencepiece_model_pb2.ModelProto.FromString(t5.tokenizer.serialized)
+    proto = sentencepiece_model_pb2.ModelProto.FromString(t5.tokenizer.files["tokenizer.model"])
     embeddings = t5.network.output.weight.detach()
     uses = np.bincount(np.concatenate(old.encode(list(texts))), minlength=len(embeddings))
     generator = torch.Generator().manual_seed(0)
@@ -70,5 +71,5 @@ def refit(t5: Model, texts: Sequence[str]) -> Model:
     )
     weights = t5.network.state_dict()
     weights["source_embedding.weight"] = torch.stack([row for _, row in entries])
-    tokenizer = Tokenizer(config, proto.SerializeToString())
+    tokenizer = PieceTokenizer(config, {"tokenizer.model": proto.SerializeToString()})
     return Model(manifest, tokenizer, assemble(manifest.architecture, weights))

@@ -64,7 +64,7 @@ class AttentionPanel(Panel):
             self.head.hide()
             self.view.show_grids([grid] if grid else [])
         elif self._heads[0] is recording:
-            self._show_heads(*self._heads)
+            self._show_heads(recording, self._heads[1])
         else:
             self._fetch_heads(recording)
 

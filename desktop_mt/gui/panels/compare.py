@@ -50,7 +50,8 @@ class _Side(QWidget):
         if recording and self.model.value == OWN:
             total = sum(math.log(max(step.probability, 1e-30)) for step in recording.steps)
             self.text.show_text(
-                f"Log-probability {total:.1f}, or {math.exp(total / len(recording.steps)):.0%} for each token on average."
+                f"Log-probability {total:.1f}, or "
+                f"{math.exp(total / len(recording.steps)):.0%} for each token on average."
             )
             self.text.highlight([])
             self.steps.show_steps(recording.steps)

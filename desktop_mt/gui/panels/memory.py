@@ -88,12 +88,14 @@ class MemoryPanel(PairsPanel):
         colours = self.theme.colours
         rows = [
             (
-                f"<b>{match.percent}%</b> &nbsp;{marked(match.source, source, colours.warning_tint)}",
+                f"<b>{match.percent}%</b> "
+                f"&nbsp;{marked(match.source, source, colours.warning_tint)}",
                 html.escape(match.target),
             )
             for match in matches
         ]
-        none = f'<p style="color:{colours.muted}">{"No near matches." if self.pairs else self.EMPTY}</p>'
+        hint = "No near matches." if self.pairs else self.EMPTY
+        none = f'<p style="color:{colours.muted}">{hint}</p>'
         self.matches.setHtml(
             html_table(["Near match", "Stored translation"], rows, colours.muted) if rows else none
         )

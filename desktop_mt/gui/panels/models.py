@@ -135,7 +135,7 @@ class ModelsPanel(Panel):
             from desktop_mt.store.importing import add_model
 
             entry = add_model(self.catalogue, origin, task, compact=compact)
-            return f"Added “{entry.name}”: {', '.join(direction.name for direction in entry.directions)}."
+            return f"Added “{entry.name}”: {entry.languages}."
 
         self.banner.begin(f"Adding {origin}…", partial(self.worker.cancel, origin))
         self.worker.submit(origin, work, self._changed, progress=self.banner.advance)
@@ -183,13 +183,12 @@ class AddDialog(QDialog):
         add.setEnabled(False)
         add.setDefault(True)
         self.origin.textChanged.connect(lambda text: add.setEnabled(bool(text.strip())))
-        self.offers.selectionModel().selectionChanged.connect(
-            lambda: [self.origin.setText(offer[1]) for offer in self.offers.chosen()]
-        )
+        self.offers.selectionModel().selectionChanged.connect(self._offer_chosen)
         self.setLayout(
             column(
                 label(
-                    f"A hub name is downloaded from huggingface.co. None of your text is sent. {hub.ADVICE}",
+                    f"A hub name is downloaded from huggingface.co. None of your text is "
+                    f"sent. {hub.ADVICE}",
                     "muted",
                     wrap=True,
                 ),
@@ -205,6 +204,10 @@ class AddDialog(QDialog):
             )
         )
         self.resize(700, 460)
+
+    def _offer_chosen(self) -> None:
+        for _, name, *_ in self.offers.chosen():
+            self.origin.setText(name)
 
     def _choose_folder(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "A model's folder"):

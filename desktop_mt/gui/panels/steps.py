@@ -1,6 +1,6 @@
 """Decoding steps: the translation token by token, to step through or play."""
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QModelIndex, Qt, QTimer
 from PySide6.QtGui import QColor, QTextCharFormat
 from PySide6.QtWidgets import QSlider
 
@@ -47,20 +47,18 @@ class StepsPanel(Panel):
         self.slider.actionTriggered.connect(
             lambda: session.select_step(self.slider.sliderPosition())
         )
-        self.table.entered.connect(
-            lambda index: self._player.isActive() or session.select_step(index.row())
-        )
-        self.table.selectionModel().currentRowChanged.connect(
-            lambda index: (
-                index.isValid() and index.row() != self._step and session.select_step(index.row())
-            )
-        )
+        self.table.entered.connect(self._row_pointed_at)
+        self.table.selectionModel().currentRowChanged.connect(self._row_pointed_at)
         self.refresh_on(session.sentence_changed)
 
     @property
     def _step(self) -> int:
         step = self.session.selection.step
         return -1 if step is None else step
+
+    def _row_pointed_at(self, index: QModelIndex) -> None:
+        if index.isValid() and index.row() != self._step and not self._player.isActive():
+            self.session.select_step(index.row())
 
     def refresh(self) -> None:
         self._set_playing(False)

@@ -1,7 +1,7 @@
 """The Training panel's pages for a run in progress and for its result."""
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QTextBrowser, QWidget
@@ -92,7 +92,7 @@ class ProgressPage(QWidget):
 
         size = 1 + len(self.losses) // MOST_POINTS
         groups = (self.losses[first : first + size] for first in range(0, len(self.losses), size))
-        lines = {
+        lines: dict[str, Sequence[tuple[float, float]]] = {
             "Training": [
                 (group[-1][0], sum(loss for _, loss in group) / len(group)) for group in groups
             ],

@@ -55,7 +55,8 @@ class SetupPage(QWidget):
         self.tabs.addTab(self.kept, "")
         self.tabs.addTab(self.skipped, "")
         empty = label(
-            "Drop your translations here: TMX, XLIFF, PO, CSV, TSV, xlsx, or two files whose lines match.\nTwenty pairs are enough to start.",
+            "Drop your translations here: TMX, XLIFF, PO, CSV, TSV, xlsx, or two files "
+            "whose lines match.\nTwenty pairs are enough to start.",
             "muted",
             wrap=True,
         )

@@ -24,13 +24,13 @@ class TreePanel(Panel):
 
     def __init__(self, session: Session, theme: Theme) -> None:
         super().__init__(session, theme)
-        self.beam = named(
-            QSpinBox(minimum=1, maximum=WIDEST_BEAM, keyboardTracking=False), "Beam size"
-        )
+        self.beam = named(QSpinBox(minimum=1, maximum=WIDEST_BEAM), "Beam size")
         self.penalty = named(
-            QDoubleSpinBox(maximum=3, singleStep=0.1, decimals=1, keyboardTracking=False),
+            QDoubleSpinBox(maximum=3, singleStep=0.1, decimals=1),
             "Length penalty",
         )
+        self.beam.setKeyboardTracking(False)
+        self.penalty.setKeyboardTracking(False)
         self.penalty.setValue(session.settings.length_penalty)
         self.summary, self.legend = label(look="muted", wrap=True), label()
         self.legend.setTextFormat(Qt.TextFormat.RichText)

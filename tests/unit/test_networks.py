@@ -1,0 +1,47 @@
+import pytest
+import torch
+
+from desktop_mt.models import int8
+from desktop_mt.models.network import Padded
+from tests.helpers import CONFIGS, random_network
+
+SOURCES = [[3, 4, 5, 6, 7, 1], [8, 9, 1]]
+
+
+@pytest.mark.parametrize("name", CONFIGS)
+@torch.inference_mode()
+def test_padding_and_cached_steps_change_nothing(name):
+    network, target = random_network(name), torch.randint(20, (2, 40))
+    together = network(Padded.of(SOURCES), target)
+    torch.testing.assert_close(
+        together[1:], network(Padded.of(SOURCES[1:]), target[1:]), atol=1e-4, rtol=0
+    )
+    decoding = network.begin(Padded.of(SOURCES), 1)
+    decoding.feed(target[:, :3])
+    steps = torch.cat([decoding.step(target[:, i : i + 1]) for i in range(3, 40)], dim=1)
+    torch.testing.assert_close(steps, together[:, 3:], atol=1e-4, rtol=0)
+
+
+@pytest.mark.skipif(not int8.int8_is_fast(), reason="this processor runs in fp32")
+@pytest.mark.parametrize("vnni", [False, int8._has_vnni()])
+def test_8_bit_products_are_close_and_rows_are_independent(monkeypatch, vnni):
+    monkeypatch.setattr(int8, "_has_vnni", lambda: vnni)
+    monkeypatch.setattr(int8, "CALLS_BEFORE_PACKING", 1)
+    torch.manual_seed(0)
+    weight, bias, rows = torch.randn(96, 64), torch.randn(96), torch.randn(5, 64)
+    rows[0] *= 1000
+    rows[2] = 0
+    layer = int8.Int8Linear(*int8.quantise(weight), bias)
+    first, packed, exact = layer(rows), layer(rows), rows @ weight.T + bias
+    assert ((first - exact).norm(dim=1) <= 0.03 * exact.norm(dim=1)).all()
+    torch.testing.assert_close(packed, first)
+    torch.testing.assert_close(layer(rows[1:2]), first[1:2])
+
+
+def test_random_rounding_keeps_small_changes_on_average():
+    weight = torch.zeros(1, 20_000) + 0.2
+    weight[0, 0] = 127
+    assert int8.quantise(weight)[0][0, 1:].float().mean() == 0
+    assert int8.quantise(weight, at_random=True)[0][0, 1:].float().mean() == pytest.approx(
+        0.2, abs=0.02
+    )

@@ -1,0 +1,1 @@
+"""Measures the product: `python -m training_tools.benchmarks NAME CORPUS`."""

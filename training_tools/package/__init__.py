@@ -1,0 +1,1 @@
+"""Builds and checks the packaged app: `python -m training_tools.package`."""
