@@ -11,6 +11,10 @@ from pathlib import Path
 @contextmanager
 def replacing(destination: Path) -> Iterator[Path]:
     """Yield a path to make a file or folder at. On success it takes the destination's place."""
+    if destination.is_char_device() or destination.is_fifo():
+        yield destination  # such as /dev/null, which must be written to and never replaced
+        return
+    destination = destination.resolve()
     destination.parent.mkdir(parents=True, exist_ok=True)
     scratch = Path(tempfile.mkdtemp(prefix=".saving-", dir=destination.parent))
     draft, previous = scratch / "new" / destination.name, scratch / "old"

@@ -4,6 +4,7 @@ import ctypes
 import os
 import platform
 import re
+import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -12,23 +13,29 @@ import torch
 
 from desktop_mt.errors import UserError
 
+_LIBC = ctypes.CDLL(None) if sys.platform == "linux" and platform.libc_ver()[0] == "glibc" else None
+_TRIM_THRESHOLD, _MOST_MAPPINGS, _MOST_ARENAS = -1, -4, -8
+_IDLE_SLACK = 64 << 20
+_keepers: set[object] = set()
+
+
+def _set_allocator(option: int, value: int) -> None:
+    if _LIBC:
+        _LIBC.mallopt(option, value)
+
 
 @contextmanager
 def keeping_freed_memory() -> Iterator[None]:
     """Stop glibc from handing large blocks back, which costs a page fault for each next use."""
-    if platform.libc_ver()[0] != "glibc":
-        yield
-        return
-    libc = ctypes.CDLL(None)
-    trim_threshold, most_mappings, most_arenas = -1, -4, -8
-    libc.mallopt(most_arenas, 1)
-    libc.mallopt(most_mappings, 0)
-    libc.mallopt(trim_threshold, 2**31 - 1)
+    _keepers.add(keeper := object())
+    _set_allocator(_TRIM_THRESHOLD, 2**31 - 1)
     try:
         yield
     finally:
-        libc.mallopt(trim_threshold, 64 << 20)
-        libc.malloc_trim(0)
+        _keepers.remove(keeper)
+        if _LIBC and not _keepers:
+            _set_allocator(_TRIM_THRESHOLD, _IDLE_SLACK)
+            _LIBC.malloc_trim(_IDLE_SLACK)
 
 
 def cores() -> int:
@@ -56,6 +63,10 @@ def use_threads(count: int) -> None:
 
 def worker_pool(workers: int) -> ThreadPoolExecutor:
     """Workers of one thread each. Unlike an OpenMP team, they do well on shared cores."""
+    _set_allocator(_MOST_ARENAS, 1)  # only the main arena can keep large blocks
+    _set_allocator(_MOST_MAPPINGS, 0)
+    if not _keepers:
+        _set_allocator(_TRIM_THRESHOLD, _IDLE_SLACK)
     return ThreadPoolExecutor(workers, "numeric", initializer=use_threads, initargs=(1,))
 
 

@@ -137,6 +137,9 @@ def _add_train(commands: Any) -> None:
         "--resume", action="store_true", help="go on with the unfinished run of this name"
     )
     train.add_argument("--device", metavar="D", help="cpu or cuda (default: a GPU if there is one)")
+    train.add_argument(
+        "--discard", action="store_true", help="delete the unfinished run of this name"
+    )
     train.set_defaults(usage_error=train.error)
 
 

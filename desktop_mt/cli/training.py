@@ -20,6 +20,9 @@ START_AND_EXIT = 1.0
 
 def train(arguments: Namespace) -> None:
     began = time.monotonic()
+    if arguments.discard:
+        _unfinished(arguments.name).discard()
+        return
     if not arguments.files and not arguments.resume:
         arguments.usage_error("give a FILE of pairs, or --resume")
     from desktop_mt.machine import choose_device
@@ -27,8 +30,10 @@ def train(arguments: Namespace) -> None:
 
     choose_device(arguments.device)
     run = _unfinished(arguments.name) if arguments.resume else _new_run(arguments, began)
-    events = Job(run, arguments.device, arguments.threads).events
-    with progress("Training") as monitor, closing(events(monitor)) as stream:
+    job = Job(run, arguments.device, arguments.threads)
+    if arguments.resume and arguments.minutes:
+        job.seconds_from_now = _seconds_left(arguments.minutes, began)
+    with progress("Training") as monitor, closing(job.events(monitor)) as stream:
         previous = signal.signal(signal.SIGINT, lambda *_: monitor.cancel())
         try:
             for event in stream:
@@ -52,13 +57,17 @@ def train(arguments: Namespace) -> None:
             signal.signal(signal.SIGINT, previous)
 
 
+def _seconds_left(minutes: float, began: float) -> float:
+    return max(1, 60 * minutes - START_AND_EXIT - (time.monotonic() - began))
+
+
 def _unfinished(name: str) -> "Run":
     from desktop_mt.training.runs import unfinished_runs
 
     for run in unfinished_runs():
         if run.plan.name.casefold() == name.casefold():
             return run
-    raise UserError(f"There is no unfinished run called “{name}”. Leave out --resume to start one.")
+    raise UserError(f"There is no unfinished run called “{name}”.")
 
 
 def _new_run(arguments: Namespace, began: float) -> "Run":
@@ -81,6 +90,6 @@ def _new_run(arguments: Namespace, began: float) -> "Run":
     corpus = read_pairs(arguments, keep_duplicates=recipe.keep_duplicates)
     held_out = read_corpus([arguments.valid], *corpus.direction).pairs if arguments.valid else None
     minutes = arguments.minutes or recipe.minutes
-    seconds = minutes and max(1, 60 * minutes - START_AND_EXIT - (time.monotonic() - began))
+    seconds = minutes and _seconds_left(minutes, began)
     plan = Plan(name=arguments.name, direction=corpus.direction, recipe=recipe, seconds=seconds)
     return create_run(plan, corpus.pairs, held_out, arguments.base)

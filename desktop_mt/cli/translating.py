@@ -94,10 +94,12 @@ def _translate_document(arguments: Namespace, path: Path) -> None:
     if output is None and path.suffix.lower() in files.BINARY_SUFFIXES:
         output = files.suggested_output(path, translator.languages.target)
         say(f"Saving as {output}")
-    with _output(output) as file, progress(path.name) as monitor:
-        file.write(
-            files.translate_document(document, translator.translate, translator.languages, monitor)
+    with progress(path.name) as monitor:
+        data = files.translate_document(
+            document, translator.translate, translator.languages, monitor
         )
+    with _output(output) as file:
+        file.write(data)
 
 
 def explain(arguments: Namespace) -> None:

@@ -97,7 +97,7 @@ def _quotes_its_cells(text: str) -> bool:
 
 def split_lines(text: str) -> list[str]:
     """Unlike `str.splitlines`, this leaves form feeds and the like inside their lines."""
-    return re.split(r"\r*\n" if "\n" in text else "\r", text)
+    return re.split(r"\r*\n" if text.count("\r") <= 2 * text.count("\n") else r"\r\n?|\n", text)
 
 
 def read_workbook(file: IO[bytes], path: Path, monitor: Monitor) -> list[Table]:

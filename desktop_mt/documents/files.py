@@ -1,5 +1,6 @@
 """Opens a document of any supported format, and writes its translation."""
 
+import os
 from collections.abc import Callable, Collection, Sequence
 from itertools import count
 from pathlib import Path
@@ -70,6 +71,8 @@ def check_output(source: Path, output: Path) -> None:
         raise UserError("The translation would overwrite its source. Choose another name.")
     if output.is_dir():
         raise UserError(f"{output} is a folder. Give the name of a file.")
+    if output.parent.exists() and not output.exists() and not os.access(output.parent, os.W_OK):
+        raise UserError(f"Nothing can be saved in {output.parent}. Use another folder.")
     wanted, given = output_suffix(source).lower(), output.suffix.lower()
     if given != wanted and {given, wanted} & {*BINARY_SUFFIXES, ".pdf"}:
         raise UserError(

@@ -147,10 +147,11 @@ def read_html(data: bytes, name: str) -> Document:
                 parts += [raw((done, start)), markup(new, partial(html.escape, quote=False), raw)]
                 done = end
         page = "".join([*parts, raw((done, len(text)))])
-        declared = re.search(r"(?i)<meta[^>]+charset|<\?xml", page)
-        return page.encode(
-            "utf-8" if declared or not text.isascii() else "ascii", "xmlcharrefreplace"
-        )
+        if re.search(r"(?i)<meta[^>]+charset|<\?xml", page):
+            return page.encode()
+        if text.isascii():
+            return page.encode("ascii", "xmlcharrefreplace")
+        return page.encode("utf-8" if data == text.encode() else "utf-8-sig")
 
     return Document([*paragraphs, *values], render)
 

@@ -87,7 +87,10 @@ def _translate(path: Path, choices: Choices, task: Task) -> Path:
     direction = Direction(document.languages[0] or source, document.languages[1] or target)
     translator = live.translator(direction, choices)
     output = files.suggested_output(path, direction.target)
+    files.check_output(path, output)
+    data = files.translate_document(document, translator.translate, direction, task)
+    output = files.suggested_output(path, direction.target)  # the name may be taken by now
     with replacing(output) as draft:
-        draft.write_bytes(files.translate_document(document, translator.translate, direction, task))
+        draft.write_bytes(data)
         task.check()
     return output

@@ -101,6 +101,12 @@ class Editor(QPlainTextEdit):
                 block.firstLineNumber() + (line.lineNumber() if line.isValid() else 0)
             )
 
+    def point_below(self, offset: int) -> QPoint:
+        """On the screen, for a menu."""
+        self.reveal(offset)
+        place = self.cursorRect(self.cursor_over((offset, offset)))
+        return self.viewport().mapToGlobal(place.bottomLeft())
+
     def _under(self, point: QPoint) -> int | None:
         cursor = self.cursorForPosition(point)
         place = self.cursorRect(cursor)

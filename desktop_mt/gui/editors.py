@@ -54,10 +54,13 @@ class Editors(QSplitter):
         self.alternatives = Alternatives(session, self.target)
         self.copy_button = icon_button(theme, "copy", "Copy the translation", self.copy)
         self.undo_button = icon_button(theme, "undo", "Undo the last choice of words", session.undo)
+        self.others_button = icon_button(
+            theme, "others", "Other translations of this sentence", self._offer_sentences
+        )
         clear = icon_button(theme, "close", "Clear the text", lambda: self.source.show_text(""))
         for editor, buttons in (
             (self.source, [clear]),
-            (self.target, [self.copy_button, self.undo_button]),
+            (self.target, [self.copy_button, self.others_button, self.undo_button]),
         ):
             font = editor.font()
             font.setPointSizeF(font.pointSizeF() * 1.3)
@@ -151,15 +154,19 @@ class Editors(QSplitter):
             sentence, _, start = self.session.translation.sentences[self._sentence_at(offset, 1)]
             words = sentence.alignment.target_words if sentence.alignment else []
             if (word := _containing(words, offset - start)) is not None:
-                corner = self.target.cursorRect(
-                    self.target.cursor_over((start + words[word][0],) * 2)
-                )
-                self.alternatives.offer(
-                    sentence, words[word], self.target.viewport().mapToGlobal(corner.bottomLeft())
-                )
+                where = self.target.point_below(start + words[word][0])
+                self.alternatives.offer(sentence, words[word], where)
+
+    def _offer_sentences(self) -> None:
+        if self._in_step:
+            sentence, _, start = self.session.translation.sentences[self.session.selection.sentence]
+            self.alternatives.offer_sentences(
+                sentence, self.target.point_below(start + len(sentence.text))
+            )
 
     def _highlight(self) -> None:
         session, colours = self.session, self.theme.colours
+        self.others_button.setEnabled(session.recording is not None)
         sources: list[tuple[Span, QTextCharFormat]] = []
         targets: list[tuple[Span, QTextCharFormat]] = []
         if self._in_step:

@@ -202,7 +202,7 @@ class Session(QObject):
             self._prefer(self._undo.pop())
 
     def _prefer(self, sentence: Sentence) -> None:
-        self.worker.submit(f"prefer {sentence.source}", lambda _: self.live.prefer(sentence))
+        self.worker.submit(None, lambda _: self.live.prefer(sentence))
         self.translate()
 
     def close(self) -> None:

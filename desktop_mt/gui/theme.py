@@ -23,6 +23,7 @@ _ICONS = {
     "plus": "M12 6v12M6 12h12",
     "minus": "M6 12h12",
     "close": "M7 7l10 10M17 7 7 17",
+    "others": "M5 7h14M5 12h14M5 17h8",
     "export": "M12 4v11l-4-4m4 4 4-4M5 19h14",
 }
 _ROLES = {

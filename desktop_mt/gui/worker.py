@@ -1,6 +1,7 @@
 """A thread that runs requests one at a time. On each channel, the newest request wins."""
 
 import threading
+from collections import deque
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -41,7 +42,7 @@ class Worker(QThread):
         super().__init__(parent)
         self._failed = failed
         self._changed = threading.Condition()
-        self._waiting: dict[str, Task] = {}
+        self._waiting: deque[Task] = deque()
         self._newest: dict[str, Task] = {}
         self._closing = False
         self.setStackSize(STACK_BYTES)
@@ -49,30 +50,32 @@ class Worker(QThread):
 
     def submit(
         self,
-        channel: str,
+        channel: str | None,
         work: Callable[[Task], T],
         done: Callable[[T], object] = lambda _: None,
         *,
         failed: Callable[[str], object] | None = None,
         progress: Callable[[float], object] | None = None,
     ) -> None:
+        """A request without a channel, such as saving something, is never cancelled."""
         with self._changed:
             if self._closing:
                 return
-            self.cancel(channel)
             task = Task(self, work, done, failed or self._failed, progress)
-            self._waiting[channel] = self._newest[channel] = task
+            if channel:
+                self.cancel(channel)
+                self._newest[channel] = task
+            self._waiting.append(task)
             self._changed.notify()
         self.start()
 
     def cancel(self, channel: str) -> None:
         with self._changed:
-            self._waiting.pop(channel, None)
             if task := self._newest.pop(channel, None):
                 task.cancel()
 
     def close(self) -> None:
-        """Cancel everything, and wait for the running task to reach a safe place."""
+        """Cancel every channel, and wait for the running task to reach a safe place."""
         with self._changed:
             self._closing = True
             for channel in list(self._newest):
@@ -83,6 +86,7 @@ class Worker(QThread):
     def run(self) -> None:
         while task := self._next():
             try:
+                task.check()
                 task.send(task.done, task.work(task))
             except Cancelled:
                 pass
@@ -92,9 +96,9 @@ class Worker(QThread):
     def _next(self) -> Task | None:
         with self._changed:
             self._changed.wait_for(lambda: self._waiting or self._closing)
-            return None if self._closing else self._waiting.pop(next(iter(self._waiting)))
+            return self._waiting.popleft() if self._waiting else None
 
     def _deliver(self, message: tuple[Task, Callable[[Any], object], Any]) -> None:
         task, receiver, value = message
-        if not task.cancelled:
+        if not (task.cancelled or self._closing):
             receiver(value)

@@ -66,14 +66,15 @@ class FeedForward(nn.Module):
 class StepCache:
     """One layer's keys and values so far. Steps are appended, and never moved."""
 
-    def __init__(self) -> None:
+    def __init__(self, expected_slots: int) -> None:
+        self.expected_slots = expected_slots
         self.store: Tensor | None = None  # [key or value, batch, head, slot, head width]
         self.used = 0
 
     def extend(self, new: Tensor) -> Tensor:
         start, self.used = self.used, self.used + new.shape[3]
         if self.store is None or self.used > self.store.shape[3]:
-            slots = max(2 * self.used, 32 * new.shape[3])
+            slots = max(self.used * 3 // 2, self.expected_slots)
             grown = new.new_empty((*new.shape[:3], slots, new.shape[4]))
             if self.store is not None:
                 grown[:, :, :, :start] = self.store[:, :, :, :start]
@@ -83,7 +84,10 @@ class StepCache:
 
     def keep(self, sentences: Tensor) -> None:
         if self.store is not None:
-            self.store = self.store.index_select(1, sentences)
+            # In place, and without the slots that are still empty.
+            kept = self.store[:, :, :, : self.used].index_select(1, sentences)
+            self.store = self.store[:, : len(sentences)]
+            self.store[:, :, :, : self.used] = kept
 
 
 class Attention(nn.Module):

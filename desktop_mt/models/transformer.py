@@ -198,7 +198,8 @@ class TransformerDecoding:
     def __init__(self, network: Transformer, source: Padded, beam: int) -> None:
         self.network = network
         self.source = Encoded(network.encode(source), source.mask, network.decoder)
-        self.caches = [StepCache() for _ in range(network.config.decoder_layers)]
+        slots = beam * (source.ids.shape[1] * 3 // 2 + 2)
+        self.caches = [StepCache(slots) for _ in range(network.config.decoder_layers)]
         self.itself = torch.eye(beam, dtype=torch.bool, device=source.ids.device)
         self.ancestors = source.mask.new_empty(len(source.ids), beam, 0)  # [batch, beam, slot]
         self.positions = source.ids.new_empty(0)  # [slot]

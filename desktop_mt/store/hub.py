@@ -52,7 +52,7 @@ def check_architecture(config: Mapping[str, Any]) -> None:
 
 def download(name: str, folder: Path, monitor: Monitor) -> None:
     """Fetch only the files that an import reads, and the weights only if they are of use."""
-    from huggingface_hub import constants, errors, hf_hub_download, utils  # only on request
+    from huggingface_hub import constants, errors, hf_hub_download, model_info, utils
     from tqdm import tqdm
 
     class Progress(tqdm):  # type: ignore[misc]
@@ -63,31 +63,25 @@ def download(name: str, folder: Path, monitor: Monitor) -> None:
             self.n += n or 0
             monitor.report(self.n / self.total if self.total and self.total > 5e6 else 0)
 
-    def fetch(file: str) -> bool:
+    def fetch(file: str) -> None:
         monitor.check()
-        try:
-            hf_hub_download(name, file, local_dir=folder, tqdm_class=Progress)
-        except errors.RemoteEntryNotFoundError:
-            return False
-        return True
+        hf_hub_download(name, file, local_dir=folder, tqdm_class=Progress)
 
     constants.HF_HUB_DISABLE_TELEMETRY = True
     constants.HF_HUB_DISABLE_XET = True  # its transfers cannot be cancelled
     utils.logging.set_verbosity_error()
     try:
-        if not fetch("config.json"):
-            raise UserError(f"{name} has no config.json, so it cannot be imported.")
+        listed = {file.rfilename for file in model_info(name, timeout=20).siblings or ()}
+        fetch("config.json")
         check_architecture(json.loads((folder / "config.json").read_bytes()))
-        for file in SMALL_FILES:
+        weights = [file for file in WEIGHT_FILES if file in listed]
+        for file in [*listed.intersection(SMALL_FILES), *weights[:1]]:
             fetch(file)
-        any(map(fetch, WEIGHT_FILES))
-    except (errors.HfHubHTTPError, errors.LocalEntryNotFoundError, errors.HTTPError) as error:
-        if isinstance(error, errors.HfHubHTTPError) or isinstance(
-            error.__cause__, errors.HfHubHTTPError
-        ):
-            raise UserError(
-                f"The hub has no model {name}, or refuses to hand it out. Check the name."
-            ) from error
+    except errors.HfHubHTTPError as error:
+        raise UserError(
+            f"The hub has no model {name}, or refuses to hand it out. Check the name."
+        ) from error
+    except (errors.LocalEntryNotFoundError, errors.HTTPError) as error:
         raise UserError(
             f"{name} could not be downloaded: there is no network connection to the hub."
         ) from error

@@ -30,7 +30,7 @@ _CODE = rf"""
   | >>\w+<< | (?<![\w.])[A-Za-z][\w.]*+\(\) | \b(?=\w*_)(?=\w*[^\W_])\w++          # identifiers
   | (?<!\S)--[a-z][\w-]+ | (?<![\w&])[@\#][^\W\d]\w+                               # flags, handles
   | (?<![\w-])[A-Z]{{1,5}}-?\d{{4,}}[A-Z\d-]*\b                                    # references
-  | [\p{{Co}}\x00-\x08\x0e-\x1f\x7f]
+  | [▁\p{{Co}}\x00-\x08\x0e-\x1f\x7f]
 """
 PROTECTED = regex.compile(f"{_CODE}|{_DECORATION}", regex.VERBOSE)
 DECORATION = regex.compile(_DECORATION, regex.VERBOSE)

@@ -41,6 +41,8 @@ class Job:
         self.device, self.threads = machine.choose_device(device), threads or machine.cores()
         self.stop_and_keep = False
         """Set this, from any thread, to finish with what has been learned so far."""
+        self.seconds_from_now: float | None = None
+        """For a resumed run, a budget in place of what is left of its own."""
         self.trained = (0, 0.0)
         """Target tokens and seconds."""
 
@@ -54,7 +56,7 @@ class Job:
         yield finished
 
     def _events(self, monitor: Monitor) -> Generator[Event, None, Finished]:
-        began, budget = time.monotonic(), self.plan.seconds or math.inf
+        began, budget = time.monotonic(), self.seconds_from_now or self.plan.seconds or math.inf
         machine.use_threads(1)
         yield Phase("Preparing")
         pairs, tuning = self.run.pairs(), self.recipe.network is None
@@ -135,6 +137,7 @@ class Job:
             model.network, start, settings, self.run.checkpoint, self.device, self.threads
         )
         position, validation = trainer.position, self._encode(model, held_out)
+        seconds += position.seconds if self.seconds_from_now else 0
         sampler = Engine(replace(model, shortlists={}), 1)
         samples = report.Check(
             "", self.plan.direction, sorted(held_out, key=lambda p: abs(len(p[0]) - 60))[:3]

@@ -86,13 +86,14 @@ def create_run(
 ) -> Run:
     catalogue = Catalogue()
     catalogue.check_name(plan.name)
-    if any(
-        run.plan.name.casefold() == plan.name.casefold() and run.checkpoint.exists()
-        for run in unfinished_runs()
-    ):
-        raise UserError(
-            f"There is an unfinished run called “{plan.name}”. Resume it, or choose another name."
-        )
+    for old in unfinished_runs():
+        if old.plan.name.casefold() == plan.name.casefold():
+            if old.checkpoint.exists():
+                raise UserError(
+                    f"There is an unfinished run called “{plan.name}”. "
+                    "Resume or discard it, or choose another name."
+                )
+            old.discard()  # it had learned nothing yet
     if len(pairs) < FEWEST_PAIRS:
         raise UserError(
             f"Training needs at least {FEWEST_PAIRS} pairs, and there are {len(pairs)}."

@@ -1,7 +1,7 @@
 """A loaded model, and the workers that run searches on it."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
@@ -21,8 +21,8 @@ from desktop_mt.store.folder import Model, load_model
 
 T = TypeVar("T")
 
-BATCH_TOKENS = int(os.environ.get("BT", 3000))
-"""Source tokens in a greedy batch. The step caches of such a batch take about 150 MB."""
+BATCH_TOKENS = 3000
+"""Source tokens in a greedy batch. The keys and values of such a batch take about 180 MB."""
 WORTH_SHARING = 200
 """With fewer tokens each, workers would mostly wait for one another's turn at the interpreter."""
 
@@ -106,10 +106,11 @@ class Engine:
         )
         results: dict[int, T] = {}
         done = 0
-        for batch, outcome in zip(batches, self.pool.map(work, batches), strict=True):
-            results.update(zip(batch, outcome, strict=True))
-            done += sum(lengths[index] for index in batch)
-            monitor.report(done / total)
+        with machine.keeping_freed_memory() if len(batches) > 1 else nullcontext():
+            for batch, outcome in zip(batches, self.pool.map(work, batches), strict=True):
+                results.update(zip(batch, outcome, strict=True))
+                done += sum(lengths[index] for index in batch)
+                monitor.report(done / total)
         return [results[index] for index in range(len(lengths))]
 
 

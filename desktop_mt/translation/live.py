@@ -55,7 +55,7 @@ class LiveTranslator:
     def __init__(self) -> None:
         self._catalogue = Catalogue()
         self._engine = lru_cache(maxsize=3)(_load_engine)
-        self.translator = lru_cache(maxsize=3)(self._translator)
+        self.translator = lru_cache(maxsize=6)(self._translator)
         self.memory = lru_cache(maxsize=2)(self._memory)
         self._known: dict[str, Sentence] = {}
         self._known_by: Translator | None = None

@@ -49,6 +49,11 @@ def freeze(staging: Path) -> Path:
         folder.mkdir()
         shutil.move(DIST / f"{paths.APP_NAME}.app", folder)
     if sys.platform == "linux":
+        symbol_heavy = [
+            *folder.glob("_internal/torch/lib/libtorch*"),
+            *folder.glob("_internal/libpython*"),
+        ]
+        subprocess.run(["strip", "--strip-unneeded", *symbol_heavy], check=True)
         for file in HERE / "desktop-mt.desktop", HERE / "add-to-menu.sh", staging / "icon.png":
             shutil.copy(file, folder)
     shutil.copy(ROOT / "LICENSE", folder)
@@ -60,9 +65,9 @@ def pack(folder: Path) -> Path:
     name = f"desktop-mt-{__version__}-{platform.system()}-{platform.machine()}".lower()
     if sys.platform == "win32":
         return Path(shutil.make_archive(str(DIST / name), "zip", DIST, folder.name))
-    with tarfile.open(DIST / f"{name}.tar.gz", "w:gz", compresslevel=4) as archive:
+    with tarfile.open(DIST / f"{name}.tar.xz", "w:xz", preset=1) as archive:
         archive.add(folder, folder.name)
-    return DIST / f"{name}.tar.gz"
+    return DIST / f"{name}.tar.xz"
 
 
 def main() -> None:

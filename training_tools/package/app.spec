@@ -3,7 +3,7 @@ import os
 import sys
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_data_files
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules
 
 root, staging = Path(SPECPATH).parents[1], Path(os.environ["DESKTOP_MT_STAGING"])
 
@@ -11,16 +11,21 @@ analysis = Analysis(
     [root / "main.py"],
     pathex=[str(root)],
     datas=[(staging / "resources", "desktop_mt/resources"), *collect_data_files("py3langid")],
-    hiddenimports=["huggingface_hub.file_download", "huggingface_hub.utils.logging"],
+    hiddenimports=[
+        "huggingface_hub.file_download",
+        "huggingface_hub.hf_api",
+        *collect_submodules("sacrebleu.tokenizers"),
+    ],
     hookspath=[str(Path(SPECPATH, "hooks"))],
     hooksconfig={"matplotlib": {"backends": ["Agg", "SVG", "PDF"]}},
     # The training loop has its own optimisers, so nothing reaches torch's compiler.
     excludes=[
         "IPython", "PySide6.QtNetwork", "ctranslate2", "hf_xet", "hypothesis", "mypy", "networkx",
         "pydantic", "pytest", "rich", "setuptools", "sympy", "tkinter", "torch._dynamo",
-        "torch._inductor", "torch.onnx", "torch.testing._internal", "torch.utils.tensorboard",
-        "transformers", "typer",
+        "torch._inductor", "torch.onnx", "torch.utils.tensorboard",
+        "transformers", "typer", "_pytest", "google", "mpmath", "pygments",
     ],
+    noarchive=True,  # or each executable would carry a copy of all the Python code
 )
 archive = PYZ(analysis.pure)
 executables = [

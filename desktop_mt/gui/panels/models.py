@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import count
 from pathlib import Path
 
 from PySide6.QtGui import QTextDocument
@@ -44,7 +43,7 @@ class ModelsPanel(Panel):
         super().__init__(session, theme)
         self.setAcceptDrops(True)
         self.catalogue, self.banner = session.catalogue, Banner(theme)
-        self.worker, self._changes = Worker(self, self.banner.warn), count()
+        self.worker = Worker(self, self.banner.warn)
         self.table = Table("Installed models", self.catalogue.HEADINGS, narrow=range(6))
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.table.doubleClicked.connect(lambda: self.show_card(self._chosen))
@@ -81,9 +80,7 @@ class ModelsPanel(Panel):
             )
 
     def _change(self, work: Callable[[], None], message: str) -> None:
-        self.worker.submit(
-            f"change {next(self._changes)}", lambda _: work(), lambda _: self._changed(message)
-        )
+        self.worker.submit(None, lambda _: work(), lambda _: self._changed(message))
 
     def _changed(self, message: str) -> None:
         self.banner.tell(message)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import count
 from pathlib import Path
 from typing import Literal
 
@@ -64,7 +63,6 @@ class PairsPanel(Panel):
             lambda: self.delete_button.setEnabled(self.table.selectionModel().hasSelection())
         )
         self.refresh_on(session.direction_changed)
-        self._changes = count()
 
     def refresh(self) -> None:
         direction = self.session.direction
@@ -87,8 +85,7 @@ class PairsPanel(Panel):
         self.delete_button.setEnabled(False)
 
     def change(self, work: Callable[[], None]) -> None:
-        """Each change has a channel of its own, so that none replaces another."""
-        self.worker.submit(f"change {next(self._changes)}", lambda _: work(), self._changed)
+        self.worker.submit(None, lambda _: work(), self._changed)
 
     def _changed(self, message: str | None) -> None:
         if message:
@@ -122,7 +119,7 @@ class PairsPanel(Panel):
             return " ".join(f"Imported {corpus.summary}" for corpus in corpora)
 
         if files:
-            channel = f"import {next(self._changes)}"
+            channel = f"import {files}"
             self.banner.begin("Importing…", partial(self.worker.cancel, channel))
             self.worker.submit(channel, work, self._changed, progress=self.banner.advance)
 
@@ -149,4 +146,4 @@ class PairsPanel(Panel):
                 write_csv(path, [direction, *pairs])
             return f"Saved {len(pairs):,} pairs as {path.name}."
 
-        self.worker.submit(f"export {path}", work, self.banner.tell)
+        self.worker.submit(None, work, self.banner.tell)
