@@ -247,3 +247,5 @@ class GridView(PlotView):
         if origin.y() < 0:
             painter.setClipRect(QRectF(0, 0, view.width(), box.top() - 1))
             painter.drawImage(QPointF(origin.x(), 0), self.image)
+        if origin.x() < 0 and origin.y() < 0:
+            painter.fillRect(QRectF(0, 0, box.left() - 1, box.top() - 1), QColor(colours.base))

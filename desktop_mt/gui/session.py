@@ -90,9 +90,12 @@ class Session(QObject):
 
     def set_text(self, text: str) -> None:
         self.text, self.complete = text, False
-        self.worker.cancel("translate")
-        self.worker.cancel("steer")
+        self._interrupt()
         self._typing.start()
+
+    def _interrupt(self) -> None:
+        for channel in "translate", "steer", "compare":
+            self.worker.cancel(channel)
 
     def change(self, **settings: object) -> None:
         for name, value in settings.items():
@@ -113,7 +116,7 @@ class Session(QObject):
 
     def translate(self) -> None:
         self._typing.stop()
-        self.worker.cancel("steer")
+        self._interrupt()
         text, choices, self.complete = self.text, self.choices, False
         show = partial(self._show, time.perf_counter())
 
@@ -124,7 +127,6 @@ class Session(QObject):
         if text.strip():
             self.worker.submit("translate", work, failed=self._fail)
         else:
-            self.worker.cancel("translate")
             self.complete = True
             self._set_translation(Translation(text, ""))
             self.status.emit("Ready")

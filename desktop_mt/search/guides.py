@@ -95,6 +95,8 @@ class Constraints:
 
 def _begun(tokens: str, phrase: str) -> int:
     """How many of the phrase's first tokens the hypothesis ends with."""
+    if phrase[0] not in tokens[-len(phrase) :]:
+        return 0
     return next(n for n in range(len(phrase) - 1, -1, -1) if tokens.endswith(phrase[:n]))
 
 

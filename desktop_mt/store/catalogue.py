@@ -123,7 +123,7 @@ class Catalogue:
             entry.name,
             ", ".join(manifest.directions),
             ", ".join(map(str, self.default_for(entry))),
-            f"{entry.megabytes:.0f} MB",
+            f"{max(1, entry.megabytes):.0f} MB",
             manifest.licence,
             manifest.parent or "",
             f"{bleu} ({scores[0].test_set})" if scores else "",

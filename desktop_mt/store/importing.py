@@ -17,12 +17,13 @@ from desktop_mt.store import hub
 from desktop_mt.store.catalogue import Catalogue, Entry
 from desktop_mt.store.folder import (
     Model,
+    assemble,
     load_model,
     read_safetensors,
     refuse_lfs_pointer,
     save_model,
 )
-from desktop_mt.store.manifest import FILE, read_card
+from desktop_mt.store.manifest import FILE, Manifest, read_card
 from desktop_mt.store.marian import import_marian
 from desktop_mt.store.t5 import import_t5
 from desktop_mt.text.languages import Direction
@@ -81,13 +82,22 @@ def read_any(folder: Path, direction: Direction | None = None) -> Model:
     try:
         config = json.loads((folder / "config.json").read_bytes())
         hub.check_architecture(config)
-        model = IMPORTERS[config["model_type"]](folder, config, _weights(folder), direction)
+        convert = IMPORTERS[config["model_type"]]
+        architecture, weights, tokenizer = convert(folder, config, _weights(folder), direction)
+        network = assemble(architecture, weights)
     except FileNotFoundError as error:
         raise UserError(f"The model in {folder} lacks {Path(error.filename).name}.") from error
     except (KeyError, ValueError, RuntimeError, TypeError, AttributeError) as error:
         raise UserError(f"The model in {folder} is incomplete or damaged ({error}).") from error
     licence = re.search(r"(?m)^license: *(\S+)", read_card(folder))
-    return model.described(licence=licence[1] if licence else "")
+    manifest = Manifest(
+        name=folder.name,
+        directions=tuple(tokenizer.config.prefixes),
+        architecture=architecture,
+        tokenizer=tokenizer.config,
+        licence=licence[1] if licence else "",
+    )
+    return Model(manifest, tokenizer, network)
 
 
 def _weights(folder: Path) -> dict[str, Tensor]:

@@ -11,10 +11,8 @@ from torch import Tensor
 
 from desktop_mt.errors import UserError
 from desktop_mt.models.config import TransformerConfig
-from desktop_mt.store.folder import Model, assemble
-from desktop_mt.store.manifest import Manifest
 from desktop_mt.text.languages import Direction, known_code
-from desktop_mt.text.tokenizer import MarianTokenizer, TokenizerConfig
+from desktop_mt.text.tokenizer import MarianTokenizer, Tokenizer, TokenizerConfig
 
 ACTIVATIONS: dict[str, Any] = {
     "swish": "silu", "silu": "silu", "relu": "relu", "gelu": "gelu", "gelu_new": "gelu_tanh"
@@ -23,7 +21,7 @@ ACTIVATIONS: dict[str, Any] = {
 
 def import_marian(
     folder: Path, theirs: Mapping[str, Any], weights: Mapping[str, Tensor], told: Direction | None
-) -> Model:
+) -> tuple[TransformerConfig, dict[str, Tensor], Tokenizer]:
     config, ours = _convert(theirs, weights)
     separate = (folder / "target_vocab.json").is_file()
     source = _pieces(folder / "vocab.json")
@@ -35,13 +33,7 @@ def import_marian(
     tokenizer = MarianTokenizer(
         TokenizerConfig(kind="marian", start=start, end=end, prefixes=prefixes), files
     )
-    manifest = Manifest(
-        name=folder.name,
-        directions=tuple(prefixes),
-        architecture=config,
-        tokenizer=tokenizer.config,
-    )
-    return Model(manifest, tokenizer, assemble(config, ours))
+    return config, ours, tokenizer
 
 
 def _pieces(path: Path) -> list[str]:

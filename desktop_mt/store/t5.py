@@ -9,17 +9,15 @@ from torch import Tensor
 
 from desktop_mt.errors import UserError
 from desktop_mt.models.config import TransformerConfig
-from desktop_mt.store.folder import Model, assemble
-from desktop_mt.store.manifest import Manifest
 from desktop_mt.text.languages import Direction
-from desktop_mt.text.tokenizer import PieceTokenizer, TokenizerConfig
+from desktop_mt.text.tokenizer import PieceTokenizer, Tokenizer, TokenizerConfig
 
 TAUGHT = [Direction("en", target) for target in ("de", "fr", "ro")]
 
 
 def import_t5(
     folder: Path, theirs: Mapping[str, Any], weights: Mapping[str, Tensor], told: Direction | None
-) -> Model:
+) -> tuple[TransformerConfig, dict[str, Tensor], Tokenizer]:
     config, ours = _convert(theirs, weights)
     files = {"tokenizer.model": (folder / "spiece.model").read_bytes()}
     start, end = theirs.get("decoder_start_token_id") or 0, theirs["eos_token_id"]
@@ -29,13 +27,7 @@ def import_t5(
         for direction in ([told] if told else TAUGHT)
     }
     tokenizer = PieceTokenizer(TokenizerConfig(start=start, end=end, prefixes=prefixes), files)
-    manifest = Manifest(
-        name=folder.name,
-        directions=tuple(prefixes),
-        architecture=config,
-        tokenizer=tokenizer.config,
-    )
-    return Model(manifest, tokenizer, assemble(config, ours))
+    return config, ours, tokenizer
 
 
 def _convert(

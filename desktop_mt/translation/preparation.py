@@ -19,6 +19,7 @@ from desktop_mt.translation.glossary import Term, uses_term
 _UNTIDY = regex.compile(r"\s{2,}|[^\S ]|[\u00ad\u200b\ufeff]|\P{M}\p{M}+")
 _CAPITALS = regex.compile(r"\b\p{Lu}[\p{Lu}ß]{3,}\b")
 _LETTER = regex.compile(r"\p{L}")
+_AMOUNT = regex.compile(r"[\p{Sc}%]|\d(?:\.\d{3},|,\d{3}\.)\d")
 _MARK = r"\p{Co}"
 _REPEAT = regex.compile(r"(?i)\b(\w+(?:\W+\w+){0,5}?)(?:\W+\1\b){2}|(\p{L}{2,10}?)\2{3}")
 _DOUBLE = regex.compile(r"(?i)\b(\w{3,})\W+\1\b")
@@ -112,6 +113,13 @@ class Prepared:
             Edit(*match.span(), numbers.localised(match, self.direction) or match[0])
             for match in numbers.lost_numbers(self.free_text, output)
         ]
+
+    def without_the_model(self) -> str:
+        """For text without words. A bare 2.5 may number a section, but 2.5% is a quantity."""
+        if not _AMOUNT.search(self.free_text):
+            return self.source
+        edits = numbers.separator_edits(self.free_text, self.free_text, self.direction)
+        return Rewritten(self.source, edits).text
 
     def lacks_something(self, output: str) -> bool:
         return any(mark not in output for mark in self.stand_ins) or not all(

@@ -19,6 +19,7 @@ from desktop_mt.translation.recording import finish, through
 
 CONSTRAINED_BEAM = 8
 """Constraints share the beam out among degrees of progress, so they need this many places."""
+MOST_REQUIRED = 24
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,7 @@ class Translator:
             if (prepared := self.prepare(source)).has_words:
                 batch.append(prepared)
             else:
-                known[source] = Sentence(source, source, "unchanged")
+                known[source] = Sentence(source, prepared.without_the_model(), "unchanged")
         found = self.search(batch, monitor, record=bool(record) or any(p.emphasised for p in batch))
         for prepared, (best, *_) in found:
             wanted = prepared.source in record or prepared.emphasised
@@ -156,9 +157,9 @@ class Translator:
             return None
         if lost:  # hide them all, or the second try might lose another
             prepared = self.prepare(prepared.source, prepared.lost_numbers(""))
-        phrases = [*prepared.stand_ins, *(term.translation for term in prepared.terms)]
+        phrases = [*(term.translation for term in prepared.terms), *prepared.stand_ins]
         required = [forms for phrase in dict.fromkeys(phrases) if (forms := self._forms(phrase))]
-        constraints = replace(free, required=required, forbid_loops=loops)
+        constraints = replace(free, required=required[:MOST_REQUIRED], forbid_loops=loops)
         return prepared, self._guided(prepared, constraints)
 
     def _guided(self, prepared: Prepared, constraints: Constraints) -> Problem:

@@ -30,6 +30,7 @@ CASES = [
         ("de", text, [f"^{re.escape(text)}\\Z"])
         for text in ("", " ", "--", "7", "\n\n", "https://example.org")
     ],
+    ("de", "1.120,00 €", [r"^1,120\.00 €$"]),
     ("de", "immer", ["^always$"]),
     ("de", "Bosch", ["^Bosch$"]),
     ("en", "WHERE IS MY DOG?", ["^WO IST MEIN HUND"]),

@@ -39,6 +39,11 @@ class _Side(QWidget):
             self.views.addWidget(view)
         self.setLayout(column(self.model, self.own, self.text, (self.views, 1)))
 
+    def show_waiting(self) -> None:
+        self.text.show_text("")
+        self.note.setText("Translating…")
+        self.views.setCurrentWidget(self.note)
+
     def show_sentence(self, sentence: Sentence | None, other: Sentence | None, tint: str) -> None:
         recording = sentence.recording if sentence else None
         grid = recording and grids.default_grid(recording, words=True)
@@ -72,8 +77,11 @@ class ComparePanel(Panel):
         super().__init__(session, theme)
         self.left, self.right = _Side("Left", self), _Side("Right", self)
         self.left.own.hide()
+        self._source = ""
         self.set_content(row((self.left, 1), (self.right, 1)))
-        self.refresh_on(session.sentence_changed, session.models_changed)
+        self.refresh_on(
+            session.translation_changed, session.sentence_changed, session.models_changed
+        )
 
     def refresh(self) -> None:
         session, sentence = self.session, self.session.sentence
@@ -115,7 +123,12 @@ class ComparePanel(Panel):
                 session.live.with_model(direction, choices, left), sentence.source, own, task
             )
 
-        session.worker.submit("compare", work, self._show)
+        if sentence.source != self._source:
+            self._source = sentence.source
+            self.left.show_waiting()
+            self.right.show_waiting()
+        if session.complete:
+            session.worker.submit("compare", work, self._show)
 
     def _show(self, pair: tuple[Sentence, Sentence | None]) -> None:
         self.left.show_sentence(pair[0], pair[1], self.theme.colours.warning_tint)

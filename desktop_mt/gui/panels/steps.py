@@ -23,6 +23,7 @@ class StepsPanel(Panel):
         self.so_far = Editor("Translation so far", read_only=True)
         for strip in self.source, self.so_far:
             strip.document().setDocumentMargin(2)
+            strip.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
             strip.setFixedHeight(2 * strip.fontMetrics().lineSpacing() + 7)
         self.table = StepTable("Decoding steps", theme)
         self.slider = named(QSlider(Qt.Orientation.Horizontal), "Step")
