@@ -62,7 +62,7 @@ class Trace:
     probabilities: Matrix  # [target]
     best_ids: NDArray[np.int32]  # [target, rank]
     best_probabilities: Matrix  # [target, rank]
-    attention: Matrix | None  # [target, source], the mean of the heads asked for
+    attention: Matrix | None  # [target, source], the weighted mean of the heads asked for
     candidate_ids: NDArray[np.int32]  # [step, candidate]
     candidate_parents: NDArray[np.int32]  # [step, candidate], a place in the beam
     candidate_scores: Matrix  # [step, candidate]

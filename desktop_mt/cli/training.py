@@ -14,8 +14,8 @@ from desktop_mt.training.events import Finished, Progress, Validated
 if TYPE_CHECKING:
     from desktop_mt.training.runs import Run
 
-START_AND_EXIT = 1.0
-"""Seconds that the interpreter takes around a command."""
+START_AND_EXIT = 3.0
+"""Seconds that the interpreter takes around a command, and a margin for the last update."""
 
 
 def train(arguments: Namespace) -> None:

@@ -77,7 +77,7 @@ def _guess(table: Table, known: dict[int, str], asked: list[str], name: str) -> 
         pair = table.named
     as_told, swapped = (sum(map(shortfall, columns, order)) for order in (pair, pair[::-1]))
     told = {*pair} == {*table.named} or bool(table.labels)
-    if swapped + (CLEAR_LEAD if told else CLEAR_LEAD / 4 if len(asked) == 2 else 0) < as_told:
+    if swapped + (CLEAR_LEAD if told else CLEAR_LEAD * 2 / 3 if len(asked) == 2 else 0) < as_told:
         pair = pair[::-1]
     if any(code != known.get(column, code) for column, code in zip(columns, pair, strict=True)):
         pair = pair[::-1]

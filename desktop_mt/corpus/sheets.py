@@ -125,7 +125,9 @@ def with_header(rows: list[Row]) -> Table:
     """A header names two languages, or a source and a target. What stands above it is a title."""
     for index, row in enumerate(rows[:HEADER_WITHIN]):
         labels = {column: label for column, cell in enumerate(row.cells) if (label := _label(cell))}
-        if len(set(labels.values())) > 1:
+        # Below real pairs, a row such as “es, it” is one more pair.
+        pairs_above = sum(all(map(above.cell, labels)) for above in rows[:index])
+        if len(set(labels.values())) > 1 and pairs_above < 3:
             return Table(rows[index + 1 :], labels, width=len(row.cells))
     return Table(rows)
 

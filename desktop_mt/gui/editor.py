@@ -60,10 +60,11 @@ class Editor(QPlainTextEdit):
                 self.setTextCursor(self.cursor_over((caret, caret)))
 
     def cursor_over(self, span: Span) -> QTextCursor:
-        start, end = (min(offset, len(self.text)) for offset in span)
+        last = self.document().characterCount() - 1  # the text may be in the middle of a change
+        start, end = (min(offset + bisect_left(self._astral, offset), last) for offset in span)
         cursor = QTextCursor(self.document())
-        cursor.setPosition(start + bisect_left(self._astral, start))
-        cursor.setPosition(end + bisect_left(self._astral, end), QTextCursor.MoveMode.KeepAnchor)
+        cursor.setPosition(start)
+        cursor.setPosition(end, QTextCursor.MoveMode.KeepAnchor)
         return cursor
 
     def _offset(self, cursor: QTextCursor) -> int:

@@ -1,9 +1,10 @@
 """Batched beam search for any architecture. Greedy decoding is a beam of one."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -16,6 +17,7 @@ from desktop_mt.results import Trace
 from desktop_mt.search.guides import Guide, Live, as_string
 from desktop_mt.search.history import RUNNERS_UP, Candidates, History
 from desktop_mt.search.scoring import Scorer, Shortlist
+from desktop_mt.search.settings import Head
 
 LEAVE_AT = 0.25
 """Finished sentences leave once they are this share of the batch, since leaving copies the rest."""
@@ -39,8 +41,8 @@ class Rules:
     banned: Sequence[int] = ()
     shortlist: Shortlist | None = None
     record: bool = False
-    heads: Sequence[tuple[int, int]] = ()
-    """The (layer, head) pairs whose mean cross-attention is recorded."""
+    heads: Sequence[Head] = ()
+    """The heads whose weighted mean cross-attention is recorded."""
 
 
 class Hypothesis(NamedTuple):
@@ -129,8 +131,7 @@ class _Search:
         ids, scores = self.scorer.best(every_score, width)
         if log is not None:
             if log.cross:
-                heads = torch.stack([log.cross[layer][:, head] for layer, head in rules.heads])
-                self.history.record(self.rows, self.step, attention=heads.mean(0).cpu().numpy())
+                self._record_attention(log.cross)
             self.history.record(
                 self.rows,
                 self.step,
@@ -145,6 +146,14 @@ class _Search:
         if self.guided:
             self._guide(weighed, ids, scores, every_score.cpu().numpy())
         return weighed
+
+    def _record_attention(self, cross: list[Tensor]) -> None:
+        heads, parts = self.rules.heads, defaultdict[str, Any](float)
+        total = sum(head.weight for head in heads)
+        for layer, head, weight, next_step in heads:
+            share = cross[layer][:, head].cpu().numpy() * (weight / total)
+            parts["for_last_token" if next_step else "attention"] += share
+        self.history.record(self.rows, self.step, **parts)
 
     def _guide(
         self, weighed: Candidates, ids: np.ndarray, scores: np.ndarray, every_score: np.ndarray

@@ -63,6 +63,9 @@ class History:
             for name, values in self.seen.items()
         }
         attention = seen.get("attention")
+        if (late := seen.get("for_last_token")) is not None:
+            attention = np.zeros_like(late) if attention is None else attention
+            attention[:-1] += late[1:]
         return Trace(
             probabilities=np.exp(np.diff(self.scores[(*along, path)], prepend=0)).astype(
                 np.float32

@@ -6,7 +6,7 @@ import msgspec
 
 from desktop_mt.errors import UserError
 from desktop_mt.models.config import NetworkConfig
-from desktop_mt.search.settings import DEFAULT_BEAM
+from desktop_mt.search.settings import DEFAULT_BEAM, Head
 from desktop_mt.text.tokenizer import TokenizerConfig
 from desktop_mt.versioned import read_versioned
 
@@ -35,8 +35,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     parent: str | None = None
     stages: dict[str, float] = {}
     """The training stages that these weights have been through, with the hours of each."""
-    alignment_heads: tuple[tuple[int, int], ...] = ()
-    """The (layer, head) pairs whose cross-attention reads best as a word alignment."""
+    alignment_heads: tuple[Head, ...] = ()
     beam: int = DEFAULT_BEAM
     longest_output: int | None = None
     scores: tuple[Score, ...] = ()

@@ -16,12 +16,13 @@ ABBREVIATIONS = {
 GERMAN_BEFORE_ORDINAL = frozenset(
     """am im vom zum zur beim ins der die das dem den des ein eine einem einen einer sein seine
     seinem seinen seiner ihr ihre ihrem ihren ihrer mein meinem meinen unser unserem jeden jeder
-    jedes""".split()
+    jedes seines ihres eines meines unseres unserer unseren""".split()
 )
 GERMAN_AFTER_ORDINAL = frozenset(
     """januar jänner februar märz april mai juni juli august september oktober november dezember
     jan feb apr aug sep sept okt nov dez jahrhundert jahrhunderts jh platz stock etage auflage
-    klasse liga bundesliga minute spieltag geburtstag quartal kapitel weltkrieg mal fc""".split()
+    klasse liga bundesliga minute spieltag geburtstag geburtstags
+    stelle quartal kapitel weltkrieg mal fc""".split()
 )
 
 

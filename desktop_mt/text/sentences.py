@@ -22,7 +22,7 @@ _MARKER = regex.compile(
     r"|\d{1,3}(?:\.\d{1,3})*\.)\s++)*+)"
 )
 _CLOSED = regex.compile(r"(?r)[.!?:…。！？][\"'“”’«»)\]]*$")
-_CELL = regex.compile(r"\S(?:[^\t ]| (?! {2})|(?<=\n[ \t]*)[ \t])*")
+_CELL = regex.compile(r"\S(?:[^\t \n]++|\n[ \t]*+| (?! {2}))*+")
 _MAY_END = regex.compile(r"[.!?]\S{0,3}\s+\S")
 _WIDE_END = regex.compile(r"[。！？]++[”」』）]*+")
 _WORDS_BEFORE = regex.compile(r"(?r)(?:(\S+)\s+)?(\S+)$")

@@ -16,7 +16,7 @@ from desktop_mt.monitor import Monitor
 from desktop_mt.results import Matrix
 from desktop_mt.search.beam import Hypothesis, Problem, Rules, beam_search
 from desktop_mt.search.scoring import Shortlist
-from desktop_mt.search.settings import SearchSettings
+from desktop_mt.search.settings import Head, SearchSettings
 from desktop_mt.store.folder import Model, load_model
 
 T = TypeVar("T")
@@ -53,12 +53,12 @@ class Engine:
         if target_language not in self._shortlists and target_language in self.model.shortlists:
             ids = self.model.shortlists[target_language]
             self._shortlists[target_language] = Shortlist(self.network.output, ids)
-        heads: Sequence[tuple[int, int]] = manifest.alignment_heads or [(0, 0)]
+        heads: Sequence[Head] = manifest.alignment_heads or [Head(0, 0)]
         if not manifest.alignment_heads and isinstance(
             config := manifest.architecture, TransformerConfig
         ):
             # Alignment is usually clearest two thirds of the way up (Garg et al., 2019).
-            heads = [(config.decoder_layers * 2 // 3, head) for head in range(config.heads)]
+            heads = [Head(config.decoder_layers * 2 // 3, head) for head in range(config.heads)]
         return Rules(
             given=[manifest.tokenizer.start],
             end=manifest.tokenizer.end,

@@ -98,6 +98,8 @@ def align(recording: Recording) -> Alignment:
     if attention is not None:
         columns = membership(source_words, recording.source_tokens)
         weights = normalise_rows(rows @ attention @ columns.T)
+        # A source word that many words look at tells less about each of them.
+        weights = normalise_rows(weights / np.sqrt(weights.sum(axis=0) + 1e-9))
     return Alignment(source_words, target_words, weights, confidence)
 
 

@@ -15,7 +15,9 @@ from desktop_mt.results import Recording
 from desktop_mt.search.beam import Problem, Rules, beam_search
 from desktop_mt.search.guides import Constraints, as_string
 from desktop_mt.search.scoring import Shortlist
+from desktop_mt.search.settings import Head
 from tests.helpers import CONFIGS, random_network
+from training_tools.alignment import mixed
 
 END, WORDS, LONGEST = 0, (1, 2, 3), 4
 
@@ -122,7 +124,14 @@ def test_the_tree_holds_the_winner_and_the_greedy_path():
 
 SOURCES = [[3, 4, 5, 6, 7, 1], [8, 9, 1], [10, 1], [11, 12, 13, 1]]
 PROBLEMS = [Problem(source, 3 * len(source)) for source in SOURCES]
-RULES = Rules(given=[2], end=1, beam=4, length_penalty=1, record=True, heads=[(0, 0)])
+RULES = Rules(
+    given=[2],
+    end=1,
+    beam=4,
+    length_penalty=1,
+    record=True,
+    heads=[Head(0, 0), Head(0, 0, 3, next_step=True)],
+)
 
 
 @pytest.mark.parametrize("name", CONFIGS)
@@ -144,7 +153,9 @@ def test_what_is_recorded_equals_a_teacher_forced_pass_after_reordering(name):
         if name == "gru none":
             assert trace.attention is None
         else:
-            np.testing.assert_allclose(trace.attention, log.cross[0][0, 0], atol=1e-4)
+            np.testing.assert_allclose(
+                trace.attention, mixed(log.cross[0].numpy(), RULES.heads), atol=1e-4
+            )
         reordered |= trace.candidate_parents[range(len(trace.path)), trace.path].any()
     assert reordered or name == "t5-like"  # its random weights are too sure of themselves
 

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from desktop_mt.scores import score
+from desktop_mt.search.settings import Head
 from desktop_mt.store.folder import Model, save_model
 from desktop_mt.store.manifest import Manifest, Score
 from desktop_mt.text.languages import Direction
@@ -50,7 +51,7 @@ def shortlists(model: Model, corpus: Path) -> dict[str, torch.Tensor]:
     return lists
 
 
-def alignment_heads(engine: Engine, corpus: Path) -> tuple[tuple[int, int], ...]:
+def alignment_heads(engine: Engine, corpus: Path) -> tuple[Head, ...]:
     pairs, cases = corpora.read_raw(corpus / "train/wmt-news.de-en.tsv.gz")[:250], []
     for direction in map(Direction.parse, engine.model.manifest.directions):
         sources, dictionary = (

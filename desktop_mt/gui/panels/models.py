@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtGui import QTextDocument
+from PySide6.QtGui import QTextCursor, QTextDocument
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QCheckBox,
@@ -154,6 +154,7 @@ def card_dialog(parent: QWidget, name: str, card: str) -> QDialog:
         card or "This model has no card.", features.MarkdownDialectGitHub | features.MarkdownNoHTML
     )
     view.document().setDocumentMargin(16)
+    view.moveCursor(QTextCursor.MoveOperation.Start)
     dialog = QDialog(parent)
     dialog.setWindowTitle(name)
     dialog.setLayout(column(view))
