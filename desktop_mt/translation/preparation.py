@@ -63,7 +63,7 @@ class Prepared:
         edits += [Edit(span.start, span.end, "") for span in kept]  # those left without a mark
         edits += self._hints()
         edits += self._lowered()
-        edits += [Edit(*match.span(), _tidy(match[0])) for match in _UNTIDY.finditer(source)]
+        edits += [Edit(m.start(), m.end(), _tidy(m[0])) for m in _UNTIDY.finditer(source)]
         self.input = Rewritten(source, edits)
 
     def _marks(self) -> Iterator[str]:

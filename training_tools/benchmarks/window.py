@@ -48,7 +48,7 @@ def wait_for(
     began, loop, timer = time.perf_counter(), QEventLoop(), QTimer(interval=2)
     timer.setTimerType(Qt.TimerType.PreciseTimer)
     timer.timeout.connect(each_tick)
-    timer.timeout.connect(lambda: condition() and loop.exit())
+    timer.timeout.connect(lambda: loop.exit() if condition() else None)
     timer.start()
     loop.exec()
     return 1000 * (time.perf_counter() - began)

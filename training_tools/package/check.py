@@ -92,7 +92,7 @@ def check_window(app: App, display: str) -> None:
         pixels = np.asarray(ImageGrab.grab((660, 400, 1280, 720), xdisplay=display)).astype(int)
         return int((pixels[..., 2] > pixels[..., 0] + 60).sum())
 
-    command = [*app.offline, app.folder / "Desktop MT"]
+    command = [*app.offline, str(app.folder / "Desktop MT")]
     with subprocess.Popen(command, env={**app.environment, "DISPLAY": display}) as window:
         try:
             search = ["xdotool", "search", "--onlyvisible", "--name", "^Desktop MT$"]
