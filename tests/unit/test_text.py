@@ -163,3 +163,8 @@ def test_languages():
         language_code("Klingon")
     texts = ["Gurke und Brot", "Thank you", "Je voudrais réserver une chambre pour deux nuits."]
     assert [detect_language(text, {"de", "en"}) for text in texts] == ["de", "en", "fr"]
+
+
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0\ufeff")))
+def test_utf_8_is_never_taken_for_anything_else(text):
+    assert decode_text(text.encode(), "a") == decode_text(text.encode("utf-8-sig"), "a") == text

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+from importlib.util import cache_from_source
 from pathlib import Path
 
 import torch
@@ -44,6 +45,12 @@ def freeze(staging: Path) -> Path:
     environment = {**os.environ, "DESKTOP_MT_STAGING": str(staging)}
     subprocess.run([*command, *places], check=True, cwd=HERE, env=environment)
     folder = DIST / paths.APP_NAME
+    for source in [*DIST.rglob("*.py")]:
+        # Beside its source, bytecode is ignored, and torch would be compiled at every start.
+        if source.with_suffix(".pyc").exists():
+            cached = Path(cache_from_source(source))
+            cached.parent.mkdir(exist_ok=True)
+            source.with_suffix(".pyc").replace(cached)
     if sys.platform == "darwin":  # the bundle takes the place of the loose files
         shutil.rmtree(folder)
         folder.mkdir()

@@ -27,11 +27,13 @@ analysis = Analysis(
     ],
     noarchive=True,  # or each executable would carry a copy of all the Python code
 )
+# At every start, one of these would import nltk and the other make matplotlib list all fonts anew.
+scripts = [entry for entry in analysis.scripts if entry[0] not in ("pyi_rth_nltk", "pyi_rth_mplconfig")]
 archive = PYZ(analysis.pure)
 executables = [
     EXE(
         archive,
-        analysis.scripts,
+        scripts,
         exclude_binaries=True,
         name=name,
         console=console,
