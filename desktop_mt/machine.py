@@ -8,34 +8,44 @@ import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 
 import torch
 
 from desktop_mt.errors import UserError
 
 _LIBC = ctypes.CDLL(None) if sys.platform == "linux" and platform.libc_ver()[0] == "glibc" else None
-_TRIM_THRESHOLD, _MOST_MAPPINGS, _MOST_ARENAS = -1, -4, -8
-_IDLE_SLACK = 64 << 20
-_keepers: set[object] = set()
+_TRIM_THRESHOLD, _MAPPING_THRESHOLD, _MOST_MAPPINGS, _MOST_ARENAS = -1, -3, -4, -8
+_WHILE_TRANSLATING = {_TRIM_THRESHOLD: 64 << 20, _MAPPING_THRESHOLD: 4 << 20, _MOST_MAPPINGS: 65536}
+_WHILE_TRAINING = {_TRIM_THRESHOLD: 2**31 - 1, _MOST_MAPPINGS: 0}
 
 
-def _set_allocator(option: int, value: int) -> None:
-    if _LIBC:
-        _LIBC.mallopt(option, value)
+def _set_allocator(options: dict[int, int]) -> None:
+    for option, value in options.items():
+        if _LIBC:
+            _LIBC.mallopt(option, value)
+
+
+@cache
+def _prepare_allocator() -> None:
+    """Only the main arena can keep large blocks, so all threads use it."""
+    _set_allocator({_MOST_ARENAS: 1, **_WHILE_TRANSLATING})
 
 
 @contextmanager
 def keeping_freed_memory() -> Iterator[None]:
-    """Stop glibc from handing large blocks back, which costs a page fault for each next use."""
-    _keepers.add(keeper := object())
-    _set_allocator(_TRIM_THRESHOLD, 2**31 - 1)
+    """Stop glibc from handing large blocks back, which costs a page fault for each next use.
+
+    This suits training, whose blocks are alike. Decoding's are not, and would scatter the heap.
+    """
+    _prepare_allocator()
+    _set_allocator(_WHILE_TRAINING)
     try:
         yield
     finally:
-        _keepers.remove(keeper)
-        if _LIBC and not _keepers:
-            _set_allocator(_TRIM_THRESHOLD, _IDLE_SLACK)
-            _LIBC.malloc_trim(_IDLE_SLACK)
+        _set_allocator(_WHILE_TRANSLATING)
+        if _LIBC:
+            _LIBC.malloc_trim(0)
 
 
 def cores() -> int:
@@ -63,10 +73,7 @@ def use_threads(count: int) -> None:
 
 def worker_pool(workers: int) -> ThreadPoolExecutor:
     """Workers of one thread each. Unlike an OpenMP team, they do well on shared cores."""
-    _set_allocator(_MOST_ARENAS, 1)  # only the main arena can keep large blocks
-    _set_allocator(_MOST_MAPPINGS, 0)
-    if not _keepers:
-        _set_allocator(_TRIM_THRESHOLD, _IDLE_SLACK)
+    _prepare_allocator()
     return ThreadPoolExecutor(workers, "numeric", initializer=use_threads, initargs=(1,))
 
 

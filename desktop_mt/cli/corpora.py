@@ -14,15 +14,13 @@ if TYPE_CHECKING:
     from desktop_mt.corpus.reading import Corpus
     from desktop_mt.training.selection import Encoder
 
-SKIPS_LISTED = 50
 
-
-def read_pairs(arguments: Namespace, *, listing: int = 0, **options: Any) -> "Corpus":
+def read_pairs(arguments: Namespace, *, listing: bool = False, **options: Any) -> "Corpus":
     from desktop_mt.corpus.reading import read_corpus
 
     with progress("Reading") as monitor:
         found = read_corpus(arguments.files, *languages(arguments), monitor, **options)
-    for skipped in found.skipped[:listing]:
+    for skipped in found.skipped if listing else ():
         say(f"Skipped line {skipped.line}: {skipped.reason}")
     if not found.pairs:
         raise UserError(f"There are no usable pairs. {found.summary}")
@@ -31,7 +29,7 @@ def read_pairs(arguments: Namespace, *, listing: int = 0, **options: Any) -> "Co
 
 
 def corpus(arguments: Namespace) -> None:
-    print(*map("\t".join, read_pairs(arguments, listing=SKIPS_LISTED).pairs), sep="\n")
+    print(*map("\t".join, read_pairs(arguments, listing=True).pairs), sep="\n")
 
 
 def _encoder(arguments: Namespace, text: str, direction: Direction | None = None) -> "Encoder":

@@ -167,7 +167,7 @@ class Job:
                         strict=True,
                     )
                     position.seconds += (spent := time.monotonic() - began)
-                    due = position.seconds + spent / VALIDATION_SHARE
+                    due = position.seconds + max(spent / VALIDATION_SHARE, min(seconds / 40, 60))
                     yield Validated(
                         position.updates, position.epoch, sum(losses) / len(losses), loss, [*shown]
                     )

@@ -1,7 +1,6 @@
 """A loaded model, and the workers that run searches on it."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
@@ -106,11 +105,10 @@ class Engine:
         )
         results: dict[int, T] = {}
         done = 0
-        with machine.keeping_freed_memory() if len(batches) > 1 else nullcontext():
-            for batch, outcome in zip(batches, self.pool.map(work, batches), strict=True):
-                results.update(zip(batch, outcome, strict=True))
-                done += sum(lengths[index] for index in batch)
-                monitor.report(done / total)
+        for batch, outcome in zip(batches, self.pool.map(work, batches), strict=True):
+            results.update(zip(batch, outcome, strict=True))
+            done += sum(lengths[index] for index in batch)
+            monitor.report(done / total)
         return [results[index] for index in range(len(lengths))]
 
 
