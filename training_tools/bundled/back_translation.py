@@ -21,7 +21,7 @@ def back_translate(engine: Engine, corpus: Path, destination: Path) -> None:
     for first in range(0, len(lines), LINES_IN_A_PART):
         parts.append(destination.with_suffix(".parts") / f"{first}.gz")
         if not parts[-1].exists():
-            german = [corpora.tidy(line) for line in lines[first : first + LINES_IN_A_PART]]
+            german = [corpora.visible(line) for line in lines[first : first + LINES_IN_A_PART]]
             pairs = "".join(f"{t.source}\t{t.text}\n" for t in translator.translate(german))
             with replacing(parts[-1]) as draft:
                 draft.write_bytes(gzip.compress(pairs.encode()))

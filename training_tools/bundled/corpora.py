@@ -2,10 +2,10 @@
 
 import gzip
 import re
-import unicodedata
 from pathlib import Path
 
 from desktop_mt.errors import UserError
+from desktop_mt.text.tidying import tidy
 
 TRAINING_FOLDERS = ("train", "synthetic", "monolingual")
 
@@ -34,8 +34,8 @@ def training_file(corpus: Path, name: str, ending: str = "de-en.tsv.gz") -> Path
     return corpus / f"{name}.{ending}"
 
 
-def tidy(text: str) -> str:
-    return " ".join(_INVISIBLE.sub("", unicodedata.normalize("NFC", text)).split())
+def visible(text: str) -> str:
+    return tidy(_INVISIBLE.sub("", text))
 
 
 def house_style(text: str, language: str) -> str:
@@ -60,5 +60,5 @@ def plausible(pair: Pair) -> bool:
 
 
 def read_pairs(path: Path) -> list[Pair]:
-    pairs = ({side: tidy(text) for side, text in pair.items()} for pair in read_raw(path))
+    pairs = ({side: visible(text) for side, text in pair.items()} for pair in read_raw(path))
     return [pair for pair in pairs if plausible(pair)]

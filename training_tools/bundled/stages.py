@@ -29,7 +29,7 @@ def base_model(name: str) -> Model:
 
 def starting_model(recipe: BundledRecipe, corpus: Path) -> Model:
     texts = [
-        corpora.tidy(text)
+        corpora.visible(text)
         for folder in corpora.TRAINING_FOLDERS
         for path in sorted((corpus / folder).glob("*.gz"))
         for line in corpora.read_lines(path)
