@@ -16,7 +16,11 @@ from desktop_mt.errors import UserError
 
 _LIBC = ctypes.CDLL(None) if sys.platform == "linux" and platform.libc_ver()[0] == "glibc" else None
 _TRIM_THRESHOLD, _MAPPING_THRESHOLD, _MOST_MAPPINGS, _MOST_ARENAS = -1, -3, -4, -8
-_WHILE_TRANSLATING = {_TRIM_THRESHOLD: 64 << 20, _MAPPING_THRESHOLD: 4 << 20, _MOST_MAPPINGS: 65536}
+_WHILE_TRANSLATING = {
+    _TRIM_THRESHOLD: 256 << 20,
+    _MAPPING_THRESHOLD: 32 << 20,
+    _MOST_MAPPINGS: 65536,
+}
 _WHILE_TRAINING = {_TRIM_THRESHOLD: 2**31 - 1, _MOST_MAPPINGS: 0}
 
 
@@ -44,8 +48,12 @@ def keeping_freed_memory() -> Iterator[None]:
         yield
     finally:
         _set_allocator(_WHILE_TRANSLATING)
-        if _LIBC:
-            _LIBC.malloc_trim(0)
+        return_freed_memory()
+
+
+def return_freed_memory() -> None:
+    if _LIBC:
+        _LIBC.malloc_trim(0)
 
 
 def cores() -> int:

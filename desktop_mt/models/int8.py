@@ -12,6 +12,8 @@ import torch
 from torch import Tensor, nn
 
 CALLS_BEFORE_PACKING = 100
+_PLAIN_FLOATS: tuple[object, ...] = torch.float32, "none", [], ""
+_to_bytes = torch.ops.quantized.embedding_bag_byte_prepack.default
 
 
 def quantise(weight: Tensor, *, at_random: bool = False) -> tuple[Tensor, Tensor]:
@@ -42,49 +44,56 @@ def _has_vnni() -> bool:
     return torch.backends.cpu.get_cpu_capability() == "AVX512" and torch.cpu._is_vnni_supported()
 
 
+def round_size(rows: int) -> int:
+    """The next of a few batch sizes. oneDNN compiles a kernel for each size that it meets."""
+    step = min(1 << (rows - 1).bit_length(), max(16, (1 << rows.bit_length()) // 8))
+    return -(-rows // step) * step
+
+
 class Int8Linear(nn.Module):
     """Two kernels give the same sums.
 
-    oneDNN's needs its weights packed, which takes as long as a hundred calls. torch's own needs no
-    packing and is quicker for one row, but is fast only with AVX-512 VNNI.
+    oneDNN's needs its weights packed, which takes as long as a hundred calls, and is then the
+    quicker. torch's own takes any size and is best for one row, but is fast only with AVX-512 VNNI.
     """
 
     def __init__(self, weight: Tensor, scale: Tensor, bias: Tensor | None) -> None:
         super().__init__()
         self.weight, self.scale, self.bias = weight, scale, bias
         self.out_features, self.transposed, self.has_vnni = len(weight), weight.T, _has_vnni()
-        # Without VNNI, products add up in 16 bits. Inputs of 7 bits cannot overflow them.
-        self.levels = 127 if self.has_vnni else 63
-        self.stretch, self.unit = torch.tensor(float(self.levels)), scale / self.levels
+        self.columns = [weight.shape[1] // 4, 1, 1]
         self.calls = count()
 
     @cached_property
     def packed(self) -> tuple[Tensor, Tensor, Tensor]:
         zeros = torch.zeros(self.out_features, dtype=torch.int64)
-        return torch.ops.onednn.qlinear_prepack(self.weight, None), self.unit, zeros
+        return torch.ops.onednn.qlinear_prepack(self.weight, None), self.scale, zeros
+
+    @cached_property
+    def of_ones(self) -> Tensor:
+        ones = torch.ones(1, self.weight.shape[1], dtype=torch.uint8)
+        return self._product(ones)
 
     def forward(self, rows: Tensor) -> Tensor:
-        largest = rows.abs().amax(1, True)  # a row of zeros gives any integers, times zero
-        steps = (rows / largest).mul_(self.stretch).round_().char()
-        if self.has_vnni and (steps.shape[0] == 1 or next(self.calls) < CALLS_BEFORE_PACKING):
-            result = torch._int_mm(steps, self.transposed).float().mul_(self.unit)
-        else:
-            unsigned = steps.view(torch.uint8).add_(self.levels)  # wraps round to the right value
-            result = torch.ops.onednn.qlinear_pointwise.default(
-                unsigned,
-                1.0,
-                self.levels,
-                *self.packed,
-                None,
-                1.0,
-                0,
-                torch.float32,
-                "none",
-                [],
-                "",
-            )
-        result.mul_(largest)
+        # Each row becomes bytes, followed by the two floats in: row = bytes * step + least.
+        fields = _to_bytes(rows).view(torch.float32)
+        steps, step, least = fields.split_with_sizes(self.columns, 1)
+        steps = steps.view(torch.uint8)
+        if not self.has_vnni:  # products add up in 16 bits, which inputs of 7 bits cannot overflow
+            steps, step, least = steps >> 1, step * 2, least.add(step, alpha=0.5)
+        result = self._product(steps).mul_(step).addcmul_(least, self.of_ones)
         return result if self.bias is None else result.add_(self.bias)
+
+    def _product(self, steps: Tensor) -> Tensor:
+        rows = steps.shape[0]
+        spare = round_size(rows) - rows
+        if self.has_vnni and (rows == 1 or spare or next(self.calls) < CALLS_BEFORE_PACKING):
+            return torch._int_mm(steps, self.transposed).float().mul_(self.scale)
+        steps = nn.functional.pad(steps, (0, 0, 0, spare)) if spare else steps
+        result = torch.ops.onednn.qlinear_pointwise.default(
+            steps, 1.0, 0, *self.packed, None, 1.0, 0, *_PLAIN_FLOATS
+        )
+        return result[:rows] if spare else result
 
 
 def only_outputs(layer: nn.Linear | Int8Linear, ids: Tensor) -> Callable[[Tensor], Tensor]:

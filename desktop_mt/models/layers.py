@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple, Protocol
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from desktop_mt.models.cache import CachedLayer
 from desktop_mt.models.config import TransformerConfig
 
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
@@ -63,31 +65,25 @@ class FeedForward(nn.Module):
         return self.out(self.activation(gate.clone()) * value)
 
 
-class StepCache:
-    """One layer's keys and values so far. Steps are appended, and never moved."""
+class Memory(Protocol):
+    """What attention looks at."""
 
-    def __init__(self, expected_slots: int) -> None:
-        self.expected_slots = expected_slots
-        self.store: Tensor | None = None  # [key or value, batch, head, slot, head width]
-        self.used = 0
+    def scores(self, query: Tensor) -> Tensor:
+        """[batch, head, query, head width] to [batch, head, query, key]."""
 
-    def extend(self, new: Tensor) -> Tensor:
-        start, self.used = self.used, self.used + new.shape[3]
-        if self.store is None or self.used > self.store.shape[3]:
-            slots = max(self.used * 3 // 2, self.expected_slots)
-            grown = new.new_empty((*new.shape[:3], slots, new.shape[4]))
-            if self.store is not None:
-                grown[:, :, :, :start] = self.store[:, :, :, :start]
-            self.store = grown
-        self.store[:, :, :, start : self.used] = new
-        return self.store[:, :, :, : self.used]
+    def mix(self, weights: Tensor) -> Tensor:
+        """[batch, head, query, key] to [batch, head, query, head width]."""
 
-    def keep(self, sentences: Tensor) -> None:
-        if self.store is not None:
-            # In place, and without the slots that are still empty.
-            kept = self.store[:, :, :, : self.used].index_select(1, sentences)
-            self.store = self.store[:, : len(sentences)]
-            self.store[:, :, :, : self.used] = kept
+
+class KeysAndValues(NamedTuple):
+    key: Tensor  # [batch, head, key, head width]
+    value: Tensor
+
+    def scores(self, query: Tensor) -> Tensor:
+        return query @ self.key.mT
+
+    def mix(self, weights: Tensor) -> Tensor:
+        return weights.to(self.value.dtype) @ self.value
 
 
 class Attention(nn.Module):
@@ -107,18 +103,18 @@ class Attention(nn.Module):
 
     def split(self, projected: Tensor, batch: int) -> Tensor:
         """To [part, batch, head, position, head width]."""
-        shape = batch, len(projected) // batch, -1, self.heads, self.head_width
+        shape = batch, projected.shape[0] // batch, -1, self.heads, self.head_width
         return projected.view(shape).permute(2, 0, 3, 1, 4)
 
     def attend(
-        self, query: Tensor, key: Tensor, value: Tensor, bias: Tensor, log: list[Tensor] | None
+        self, query: Tensor, memory: Memory, bias: Tensor, log: list[Tensor] | None
     ) -> Tensor:
-        scores = torch.add(bias, query @ key.mT, alpha=self.scale)
+        scores = torch.add(bias, memory.scores(query), alpha=self.scale)
         weights = scores.softmax(dim=-1, dtype=torch.float32)  # bf16 softmax is slow on short rows
         if log is not None:
             log.append(weights)
-        mixed = weights.to(value.dtype) @ value
-        return self.out(mixed.transpose(1, 2).reshape(-1, self.heads * self.head_width))
+        mixed = memory.mix(weights).transpose(1, 2)
+        return self.out(mixed.reshape(-1, self.heads * self.head_width))
 
 
 class SelfAttention(Attention):
@@ -127,14 +123,15 @@ class SelfAttention(Attention):
         self.query_key_value = self.projection(config, 3)
 
     def forward(
-        self, hidden: Tensor, bias: Tensor, cache: StepCache | None, log: list[Tensor] | None
+        self, hidden: Tensor, bias: Tensor, cache: CachedLayer | None, log: list[Tensor] | None
     ) -> Tensor:
-        parts = self.split(self.query_key_value(hidden), len(bias))
+        parts = self.split(self.query_key_value(hidden), bias.shape[0])
         if cache is None:
-            query, key, value = parts.contiguous()
-        else:
-            query, (key, value) = parts[0], cache.extend(parts[1:])
-        return self.attend(query, key, value, bias, log)
+            query, key, value = parts.contiguous().unbind()
+            return self.attend(query, KeysAndValues(key, value), bias, log)
+        query, key, value = parts.unbind()
+        cache.write(key, value)
+        return self.attend(query, cache, bias, log)
 
 
 class CrossAttention(Attention):
@@ -143,14 +140,13 @@ class CrossAttention(Attention):
         self.query = self.projection(config, 1)
         self.key_value = self.projection(config, 2)
 
-    def remember(self, encoded: Tensor, batch: int) -> Tensor:
+    def remember(self, encoded: Tensor, batch: int) -> KeysAndValues:
         """The source's keys and values, which all steps and all of a beam share."""
-        return self.split(self.key_value(encoded), batch).contiguous()
+        return KeysAndValues(*self.split(self.key_value(encoded), batch).contiguous())
 
     def forward(
-        self, hidden: Tensor, memory: Tensor, bias: Tensor, log: list[Tensor] | None
+        self, hidden: Tensor, memory: Memory, bias: Tensor, log: list[Tensor] | None
     ) -> Tensor:
-        key, value = memory
         return self.attend(
-            self.split(self.query(hidden), len(bias)).squeeze(0), key, value, bias, log
+            self.split(self.query(hidden), bias.shape[0]).squeeze(0), memory, bias, log
         )

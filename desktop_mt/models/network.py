@@ -1,7 +1,7 @@
 """What training and search may ask of any architecture."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -31,6 +31,14 @@ class Padded:
         ids[mask] = np.concatenate(sequences)
         return cls(torch.from_numpy(ids).to(device), torch.from_numpy(mask).to(device))
 
+    def parts(self, tokens: int) -> Iterator[tuple[slice, "Padded"]]:
+        """Runs of rows with about so many tokens, each cut to its own longest."""
+        lengths, first = self.mask.sum(1).tolist(), 0
+        while first < len(lengths):
+            rows = slice(first, first + max(1, tokens // lengths[first]))
+            longest, first = max(lengths[rows]), rows.stop
+            yield rows, Padded(self.ids[rows, :longest], self.mask[rows, :longest])
+
 
 @dataclass
 class AttentionLog:
@@ -54,7 +62,7 @@ class Decoding(Protocol):
         """Let each place in the beam continue the hypothesis in parents [batch, beam]."""
 
     def keep(self, sentences: Tensor) -> None:
-        """Drop all but these rows of the batch."""
+        """Keep only these rows of the batch. A row may move only into a dropped one's place."""
 
 
 class Network(nn.Module, ABC):

@@ -20,16 +20,23 @@ class RelativeBias(nn.Module):
         super().__init__()
         self.weight = nn.Parameter(torch.zeros(buckets, heads))
         self.distance = distance
-        self.causal = causal
+        with torch.device("cpu"):
+            table = _buckets(
+                torch.arange(-distance, distance + 1), buckets, distance, causal=causal
+            )
+        self.table: Tensor = nn.Buffer(table, persistent=False)
 
     def forward(self, offsets: Tensor) -> Tensor:
         """Key position minus query position [query, key] to a bias [head, query, key]."""
-        buckets = len(self.weight) if self.causal else len(self.weight) // 2
-        gaps = (-offsets).clamp(min=0) if self.causal else offsets.abs()
-        exact = buckets // 2
-        spread = torch.log(gaps.clamp(min=exact) / exact) / math.log(self.distance / exact)
-        far = (exact + (spread * (buckets - exact)).long()).clamp(max=buckets - 1)
-        bucket = torch.where(gaps < exact, gaps, far)
-        if not self.causal:
-            bucket = bucket + (offsets > 0) * buckets
+        bucket = self.table[offsets.clamp(-self.distance, self.distance) + self.distance]
         return nn.functional.embedding(bucket, self.weight).permute(2, 0, 1)
+
+
+def _buckets(offsets: Tensor, count: int, distance: int, *, causal: bool) -> Tensor:
+    count = count if causal else count // 2
+    gaps = (-offsets).clamp(min=0) if causal else offsets.abs()
+    exact = count // 2
+    spread = torch.log(gaps.clamp(min=exact) / exact) / math.log(distance / exact)
+    far = (exact + (spread * (count - exact)).long()).clamp(max=count - 1)
+    bucket = torch.where(gaps < exact, gaps, far)
+    return bucket if causal else bucket + (offsets > 0) * count

@@ -1,21 +1,28 @@
 """A Transformer encoder-decoder that can be a T5, a Marian model or a small one of our own."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
+from desktop_mt.models.cache import Cache, CachedLayer, whole_blocks
 from desktop_mt.models.config import TransformerConfig
+from desktop_mt.models.int8 import Int8Linear
 from desktop_mt.models.layers import (
     Attention,
     CrossAttention,
     FeedForward,
+    KeysAndValues,
+    Memory,
     SelfAttention,
-    StepCache,
     make_norm,
 )
 from desktop_mt.models.network import AttentionLog, Dropout, Network, Padded, no_dropout
 from desktop_mt.models.positions import RelativeBias, sinusoids
+
+ENCODED_AT_ONCE = 400
+"""Source tokens whose states still fit the processor's cache."""
 
 
 class Residual(nn.Module):
@@ -62,7 +69,7 @@ class Stack(nn.Module):
         log: list[Tensor] | None,
         source: "Encoded | None" = None,
         cross_log: list[Tensor] | None = None,
-        caches: Sequence[StepCache] | None = None,
+        caches: Sequence[CachedLayer] | None = None,
     ) -> Tensor:
         """Returns states as [batch * query, hidden]."""
         hidden = embedded * self.config.embedding_scale
@@ -83,29 +90,21 @@ class Stack(nn.Module):
             hidden = feed_forward(hidden, dropout)
         return self.norm(hidden)
 
+    def remember(self, encoded: Tensor, batch: int) -> Iterator[KeysAndValues]:
+        for block in self.cross.modules():
+            if isinstance(block, CrossAttention):
+                yield block.remember(encoded, batch)
+
 
 def _mask_bias(visible: Tensor, dtype: torch.dtype) -> Tensor:
     return torch.where(visible[:, None], 0.0, -torch.inf).to(dtype)
 
 
-def _causal(positions: Tensor, batch: int) -> Tensor:
-    return (positions <= positions[:, None]).expand(batch, -1, -1)
-
-
-class Encoded:
+class Encoded(NamedTuple):
     """The source as the decoder's cross-attention reads it."""
 
-    def __init__(self, states: Tensor, mask: Tensor, decoder: Stack) -> None:
-        self.bias = _mask_bias(mask[:, None], states.dtype)
-        self.memory = [
-            block.remember(states, len(mask))
-            for block in decoder.cross.modules()
-            if isinstance(block, CrossAttention)
-        ]
-
-    def keep(self, sentences: Tensor) -> None:
-        self.bias = self.bias[sentences]
-        self.memory = [layer.index_select(1, sentences) for layer in self.memory]
+    memory: Sequence[Memory]
+    bias: Tensor
 
 
 class Transformer(Network):
@@ -148,17 +147,16 @@ class Transformer(Network):
         tokens: Tensor,
         queries: Tensor,
         keys: Tensor,
-        visible: Tensor,
         source: Encoded,
         dropout: Dropout,
         log: AttentionLog | None,
-        caches: Sequence[StepCache] | None = None,
+        caches: Sequence[CachedLayer] | None = None,
     ) -> Tensor:
         states = self.decoder(
             self.target_embedding(tokens),
             queries,
             keys,
-            visible,
+            (keys <= queries[:, None]).expand(len(tokens), -1, -1),
             dropout,
             log.decoder if log else None,
             source,
@@ -175,9 +173,12 @@ class Transformer(Network):
         log: AttentionLog | None = None,
     ) -> Tensor:
         positions = torch.arange(target.shape[1], device=target.device)
-        visible = _causal(positions, len(target))
-        encoded = Encoded(self.encode(source, dropout, log), source.mask, self.decoder)
-        return self.decode(target, positions, positions, visible, encoded, dropout, log)
+        states = self.encode(source, dropout, log)
+        encoded = Encoded(
+            [*self.decoder.remember(states, len(target))],
+            _mask_bias(source.mask[:, None], states.dtype),
+        )
+        return self.decode(target, positions, positions, encoded, dropout, log)
 
     def begin(self, source: Padded, beam: int) -> "TransformerDecoding":
         return TransformerDecoding(self, source, beam)
@@ -191,45 +192,60 @@ def _embedding(entries: int, width: int) -> nn.Embedding:
 class TransformerDecoding:
     """Step-by-step decoding in which a sentence's hypotheses are the queries of one attention.
 
-    The caches hold every token that any hypothesis ever had, and each hypothesis sees only its own
-    ancestors. Reordering the beam therefore moves a small mask, not keys and values.
+    The cache holds every token that any hypothesis ever had, and each hypothesis lists the slots of
+    its own ancestors. Reordering the beam therefore moves those lists, not keys and values.
     """
 
     def __init__(self, network: Transformer, source: Padded, beam: int) -> None:
-        self.network = network
-        self.source = Encoded(network.encode(source), source.mask, network.decoder)
-        slots = beam * (source.ids.shape[1] * 3 // 2 + 2)
-        self.caches = [StepCache(slots) for _ in range(network.config.decoder_layers)]
-        self.itself = torch.eye(beam, dtype=torch.bool, device=source.ids.device)
-        self.ancestors = source.mask.new_empty(len(source.ids), beam, 0)  # [batch, beam, slot]
-        self.positions = source.ids.new_empty(0)  # [slot]
-        self.length = 0
+        self.network, config = network, network.config
+        (batch, length), device = source.ids.shape, source.ids.device
+        compact = isinstance(network.output, Int8Linear)
+        dtype = torch.float32 if compact else network.output.weight.dtype
+        stored = torch.float16 if compact else dtype
+        shape = config.decoder_layers, batch, config.heads, config.head_width
+        self.source_bias = _mask_bias(source.mask[:, None], dtype)
+        self.source = Cache(shape, length, stored, device)
+        for sentences, part in source.parts(ENCODED_AT_ONCE):
+            self.source.sentences, self.source.slots = sentences, slice(part.ids.shape[1])
+            self.source.clear_the_rest()
+            remembered = network.decoder.remember(network.encode(part), len(part.ids))
+            for layer, (key, value) in zip(self.source.layers, remembered, strict=True):
+                layer.write(key, value)
+        self.past = Cache(shape, whole_blocks(int(length * beam**0.5)), stored, device)
+        self.ancestors = source.ids.new_empty(batch, beam, 0)  # [batch, beam, position]: slots
+        self.used = 0
 
     def feed(self, tokens: Tensor) -> None:
-        batch, self.length = tokens.shape
-        self.positions = torch.arange(self.length, device=tokens.device)
-        self.ancestors = self.ancestors.new_ones(batch, len(self.itself), self.length)
-        self._decode(tokens, self.positions, _causal(self.positions, batch), None)
+        batch, beam, _ = self.ancestors.shape
+        positions = self._take_slots(tokens.shape[1])
+        self.ancestors = positions.expand(batch, beam, -1)
+        slots = positions.expand(*tokens.shape, -1)
+        self._decode(tokens, positions, positions, slots, None)
 
     def step(self, tokens: Tensor, log: AttentionLog | None = None) -> Tensor:
-        batch, beam = tokens.shape
-        self.ancestors = torch.cat([self.ancestors, self.itself.expand(batch, -1, -1)], dim=2)
-        self.positions = nn.functional.pad(self.positions, (0, beam), value=self.length)
-        self.length += 1
-        return self._decode(tokens, self.positions[-1:], self.ancestors, log)
+        slots = self._take_slots(tokens.shape[1]).expand_as(tokens)
+        self.ancestors = torch.cat([self.ancestors, slots[:, :, None]], dim=2)
+        positions = torch.arange(self.ancestors.shape[2], device=tokens.device)
+        return self._decode(tokens, positions[-1:], positions, self.ancestors, log)
+
+    def _take_slots(self, count: int) -> Tensor:
+        first, self.used = self.used, self.used + count
+        self.past.make_room(self.used)
+        self.past.slots = slice(first, self.used)
+        return torch.arange(first, self.used, device=self.ancestors.device)
 
     def _decode(
-        self, tokens: Tensor, queries: Tensor, visible: Tensor, log: AttentionLog | None
+        self, tokens: Tensor, queries: Tensor, keys: Tensor, slots: Tensor, log: AttentionLog | None
     ) -> Tensor:
-        return self.network.decode(
-            tokens, queries, self.positions, visible, self.source, no_dropout, log, self.caches
-        )
+        self.source.look_at(tokens.shape[1])
+        self.past.look_at(tokens.shape[1], slots)
+        source = Encoded(self.source.layers, self.source_bias)
+        return self.network.decode(tokens, queries, keys, source, no_dropout, log, self.past.layers)
 
     def reorder(self, parents: Tensor) -> None:
         self.ancestors = self.ancestors.take_along_dim(parents[:, :, None], dim=1)
 
     def keep(self, sentences: Tensor) -> None:
-        self.ancestors = self.ancestors[sentences]
+        self.ancestors, self.source_bias = self.ancestors[sentences], self.source_bias[sentences]
         self.source.keep(sentences)
-        for cache in self.caches:
-            cache.keep(sentences)
+        self.past.keep(sentences)

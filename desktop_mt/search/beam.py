@@ -11,6 +11,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from desktop_mt.models.int8 import round_size
 from desktop_mt.models.network import AttentionLog, Network, Padded
 from desktop_mt.monitor import Monitor
 from desktop_mt.results import Trace
@@ -18,9 +19,6 @@ from desktop_mt.search.guides import Guide, Live, as_string
 from desktop_mt.search.history import RUNNERS_UP, Candidates, History
 from desktop_mt.search.scoring import Scorer, Shortlist
 from desktop_mt.search.settings import Head
-
-LEAVE_AT = 0.25
-"""Finished sentences leave once they are this share of the batch, since leaving copies the rest."""
 
 
 class Problem(NamedTuple):
@@ -118,8 +116,10 @@ class _Search:
                 ]
         self._finish(weighed, ends)
         self.step += 1
-        if LEAVE_AT * len(self.done) <= np.count_nonzero(self.done) < len(self.done):
-            self._drop_finished()
+        if live := int(np.count_nonzero(~self.done)):
+            size = round_size(live * rules.beam) // rules.beam
+            if size < len(self.done):
+                self._shrink(size)
 
     def _weigh(self) -> Candidates:
         """Twice as many continuations as the beam has places, since half may be endings."""
@@ -210,8 +210,10 @@ class _Search:
         if len(endings) >= self.rules.wanted:
             self.to_beat[sentence] = endings[self.rules.wanted - 1].score
 
-    def _drop_finished(self) -> None:
-        staying = np.flatnonzero(~self.done)
+    def _shrink(self, size: int) -> None:
+        """The live sentences past this size take the places of finished ones."""
+        staying, moving = np.arange(size), size + np.flatnonzero(~self.done[size:])
+        staying[np.flatnonzero(self.done[:size])[: len(moving)]] = moving
         self.decoding.keep(self._tensor(staying))
         self.scorer.keep(self._tensor(staying))
         self.rows, self.done = self.rows[staying], self.done[staying]

@@ -61,10 +61,13 @@ class Scorer:
         """[batch, beam, hidden] to [batch, beam, column]."""
         rows, shape = states.flatten(0, 1), (*states.shape[:2], -1)
         if self.shortlist is None:
-            scores = self.output(rows).float().view(shape).log_softmax(-1)
-            return scores.index_fill_(-1, self.banned, -torch.inf)
+            scores = self.output(rows).float().view(shape)
+            return torch.log_softmax(scores, -1, out=scores).index_fill_(
+                -1, self.banned, -torch.inf
+            )
         extra = self.project_extra(rows).view(shape).masked_fill_(self.hidden, -torch.inf)
-        return torch.cat([self.shortlist.project(rows).view(shape), extra], dim=-1).log_softmax(-1)
+        scores = torch.cat([self.shortlist.project(rows).view(shape), extra], dim=-1)
+        return torch.log_softmax(scores, -1, out=scores)
 
     def best(self, scores: Tensor, count: int) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
         """The ids and log-probabilities [batch, beam, rank] of the likeliest tokens."""

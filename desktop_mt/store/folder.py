@@ -51,6 +51,8 @@ def assemble(
     """A network with these weights: in fp32, or with `int8` in 8 bits where they are stored so."""
     with torch.device("meta"):
         network = new_network(config)
+    # Int8Linear reads its inputs four bytes at a time.
+    int8 = int8 and not any(w.shape[1] % 4 for w in weights.values() if w.dtype == torch.int8)
     stored_as = {id(empty): name for name, empty in network.named_parameters()}
     parameters: dict[str, nn.Parameter] = {}
     compact = {}

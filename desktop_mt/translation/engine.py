@@ -1,6 +1,6 @@
 """A loaded model, and the workers that run searches on it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
@@ -8,7 +8,7 @@ from typing import TypeVar
 import torch
 
 from desktop_mt import machine
-from desktop_mt.models.config import TransformerConfig
+from desktop_mt.models.config import NetworkConfig, TransformerConfig
 from desktop_mt.models.int8 import int8_is_fast
 from desktop_mt.models.network import Padded
 from desktop_mt.monitor import Monitor
@@ -17,13 +17,19 @@ from desktop_mt.search.beam import Hypothesis, Problem, Rules, beam_search
 from desktop_mt.search.scoring import Shortlist
 from desktop_mt.search.settings import Head, SearchSettings
 from desktop_mt.store.folder import Model, load_model
+from desktop_mt.translation import batching
 
 T = TypeVar("T")
 
-BATCH_TOKENS = 3000
-"""Source tokens in a greedy batch. The keys and values of such a batch take about 180 MB."""
-WORTH_SHARING = 200
-"""With fewer tokens each, workers would mostly wait for one another's turn at the interpreter."""
+BATCH_TOKENS = 5000
+"""Source tokens in a greedy batch. The keys and values of such a batch take about 150 MB."""
+
+
+def _usual_heads(config: NetworkConfig) -> Sequence[Head]:
+    """Alignment is usually clearest two thirds of the way up (Garg et al., 2019)."""
+    if isinstance(config, TransformerConfig):
+        return [Head(config.decoder_layers * 2 // 3, head) for head in range(config.heads)]
+    return [Head(0, 0)]
 
 
 class Engine:
@@ -36,6 +42,7 @@ class Engine:
         # Some checkpoints pad their output layer past the tokenizer's last piece.
         unused = range(len(self.tokenizer.target_pieces), self.network.output.out_features)
         self.banned = [*self.tokenizer.never_output, *unused]
+        self.heads = model.manifest.alignment_heads or _usual_heads(model.manifest.architecture)
 
     @classmethod
     def load(cls, folder: Path, threads: int | None = None, *, exact: bool = False) -> "Engine":
@@ -52,12 +59,6 @@ class Engine:
         if target_language not in self._shortlists and target_language in self.model.shortlists:
             ids = self.model.shortlists[target_language]
             self._shortlists[target_language] = Shortlist(self.network.output, ids)
-        heads: Sequence[Head] = manifest.alignment_heads or [Head(0, 0)]
-        if not manifest.alignment_heads and isinstance(
-            config := manifest.architecture, TransformerConfig
-        ):
-            # Alignment is usually clearest two thirds of the way up (Garg et al., 2019).
-            heads = [Head(config.decoder_layers * 2 // 3, head) for head in range(config.heads)]
         return Rules(
             given=[manifest.tokenizer.start],
             end=manifest.tokenizer.end,
@@ -66,7 +67,7 @@ class Engine:
             banned=self.banned,
             shortlist=self._shortlists.get(target_language),
             record=record,
-            heads=heads,
+            heads=self.heads,
         )
 
     def problem(self, source: Sequence[int]) -> Problem:
@@ -77,7 +78,8 @@ class Engine:
     ) -> list[list[Hypothesis]]:
         return self._in_batches(
             [len(problem.source) for problem in problems],
-            int(BATCH_TOKENS / rules.beam**0.7),
+            BATCH_TOKENS,
+            rules.beam,
             lambda batch: beam_search(self.network, [problems[i] for i in batch], rules, monitor),
             monitor,
         )
@@ -89,34 +91,23 @@ class Engine:
             padded = Padded.of([sources[index] for index in batch], self.device)
             return list(self.network.sentence_vectors(padded).cpu().numpy())
 
-        return self._in_batches([len(source) for source in sources], 1000, encode, monitor)
+        return self._in_batches([len(source) for source in sources], 500, 1, encode, monitor)
 
     def _in_batches(
         self,
         lengths: list[int],
         tokens: int,
+        beam: int,
         work: Callable[[list[int]], list[T]],
         monitor: Monitor,
     ) -> list[T]:
-        total = sum(lengths)
-        share = max(WORTH_SHARING, 1.15 * total / self.workers)
-        batches = list(
-            _batches(lengths, min(tokens, share) if total > 2 * WORTH_SHARING else tokens)
-        )
+        total, batches = sum(lengths), list(batching.batches(lengths, tokens, beam, self.workers))
         results: dict[int, T] = {}
         done = 0
         for batch, outcome in zip(batches, self.pool.map(work, batches), strict=True):
             results.update(zip(batch, outcome, strict=True))
             done += sum(lengths[index] for index in batch)
             monitor.report(done / total)
+        if len(batches) > 1:
+            machine.return_freed_memory()
         return [results[index] for index in range(len(lengths))]
-
-
-def _batches(lengths: list[int], tokens: float) -> Iterator[list[int]]:
-    """Indices grouped by length, the longest first so that the workers end together."""
-    order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
-    start = 0
-    while start < len(order):
-        size = max(1, int(tokens / (lengths[order[start]] + 4)))
-        yield order[start : start + size]
-        start += size

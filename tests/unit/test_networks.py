@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from desktop_mt.models import int8
+from desktop_mt.models import int8, transformer
 from desktop_mt.models.network import Padded
 from tests.helpers import CONFIGS, random_network
 
@@ -45,3 +45,23 @@ def test_random_rounding_keeps_small_changes_on_average():
     assert int8.quantise(weight, at_random=True)[0][0, 1:].float().mean() == pytest.approx(
         0.2, abs=0.02
     )
+
+
+@pytest.mark.parametrize("name", CONFIGS)
+@torch.inference_mode()
+def test_a_beam_that_is_reordered_and_thinned_still_matches_teacher_forcing(name, monkeypatch):
+    monkeypatch.setattr(transformer, "ENCODED_AT_ONCE", 7)
+    network, sources = random_network(name), [*SOURCES, [5, 1], [9, 8, 7, 6, 1]]
+    decoding, written = network.begin(Padded.of(sources), 3), torch.zeros(4, 3, 0, dtype=torch.long)
+    for step in range(30):
+        if step == 12:
+            staying = torch.tensor([3, 1])
+            decoding.keep(staying)
+            sources, written = [sources[row] for row in staying], written[staying]
+        parents, tokens = torch.randint(3, written.shape[:2]), torch.randint(20, written.shape[:2])
+        decoding.reorder(parents)
+        written = torch.cat([written.take_along_dim(parents[..., None], 1), tokens[..., None]], 2)
+        states = decoding.step(tokens)
+    for place in range(3):
+        forced = network(Padded.of(sources), written[:, place])
+        torch.testing.assert_close(states[:, place], forced[:, -1], atol=1e-4, rtol=0)

@@ -61,7 +61,7 @@ def glossary(engine: Engine, corpus: Path) -> None:
 
 
 def run(corpus: Path, *, quick: bool) -> None:
-    """`quick` leaves out fp32."""
+    """`quick` leaves out fp32, which is slow and is therefore scored on FLORES alone."""
     engine = bundled()
     shipped = {(s.test_set, s.direction): s.bleu for s in engine.model.manifest.scores}
     for name, direction in DEV_SETS:
@@ -70,7 +70,7 @@ def run(corpus: Path, *, quick: bool) -> None:
         alone = score(bare(engine, direction, sources), references, direction.target).bleu
         on_card = shipped[name, str(direction)]
         line = f"{name} {direction}: {on_card} on the card, {alone} without handling"
-        if not quick:
+        if name == "flores" and not quick:
             line += f", {dev_score(bundled(exact=True), corpus, name, direction).bleu} in fp32"
         print(line, flush=True)
     glossary(engine, corpus)

@@ -16,11 +16,11 @@ from desktop_mt.store.catalogue import Catalogue
 from desktop_mt.text.languages import Direction
 from desktop_mt.translation.engine import Engine
 from desktop_mt.translation.translator import Translator
-from training_tools.bundled.corpora import read_raw
+from training_tools.bundled.corpora import Pair, read_raw
 
 PEER_MODEL, PROMPT = "google-t5/t5-small", "translate English to German: "
 DIRECTION = Direction("en", "de")
-SENTENCES, ONE_BY_ONE, FOR_TRANSFORMERS = 500, 30, 32
+SENTENCES, ONE_BY_ONE, FOR_TRANSFORMERS, WARM_UP = 500, 30, 32, 60
 
 Translate = Callable[[Sequence[str], int], list[str]]
 
@@ -68,18 +68,18 @@ def transformers_fp32() -> Translate:
 
 
 def _throughput(
-    translate: Translate, pairs: Sequence[dict[str, str]], beam: int
+    translate: Translate, pairs: Sequence[Pair], warm_up: Sequence[Pair], beam: int
 ) -> tuple[float, float]:
     """Words a second, and BLEU."""
     sources = [pair["en"] for pair in pairs]
-    translate(["Good morning. Thank you."], beam)
+    translate([pair["en"] for pair in warm_up], beam)
     began = time.perf_counter()
     texts = translate(sources, beam)
     speed = len(" ".join(sources).split()) / (time.perf_counter() - began)
     return speed, score(texts, [pair["de"] for pair in pairs], "de").bleu
 
 
-def _latency(translate: Translate, pairs: Sequence[dict[str, str]], beam: int) -> float:
+def _latency(translate: Translate, pairs: Sequence[Pair], beam: int) -> float:
     times = []
     for pair in pairs:
         began = time.perf_counter()
@@ -90,7 +90,8 @@ def _latency(translate: Translate, pairs: Sequence[dict[str, str]], beam: int) -
 
 def run(corpus: Path, *, quick: bool) -> None:
     """`quick` leaves out transformers, and tries only the peer's settings that usually win."""
-    pairs = read_raw(corpus / "dev/news-from-english.de-en.tsv.gz")[::4][:SENTENCES]
+    news = read_raw(corpus / "dev/news-from-english.de-en.tsv.gz")
+    pairs, warm_up = news[::4][:SENTENCES], news[2::4][:WARM_UP]
     singles, cores = pairs[:: len(pairs) // ONE_BY_ONE][:ONE_BY_ONE], machine.cores()
     us = partial(ours, Engine.load(Catalogue().route(DIRECTION)[0][0].folder))
     layouts = (
@@ -98,14 +99,12 @@ def run(corpus: Path, *, quick: bool) -> None:
         if quick
         else [(cores, 1, 16), (cores, 1, 32), (cores, 1, 64), (1, cores, 64)]
     )
-    print(
-        "| Measure | Desktop MT | CTranslate2 int8 | Ratio | BLEU, ours and theirs |\n| --- "
-        "| --- | --- | --- | --- |"
-    )
+    print("| Measure | Desktop MT | CTranslate2 int8 | Ratio | BLEU, ours and theirs |")
+    print("| --- | --- | --- | --- | --- |")
     for beam in 1, 4:
-        speed, bleu = _throughput(us, pairs, beam)
+        speed, bleu = _throughput(us, pairs, warm_up, beam)
         (peer, peer_bleu), layout = max(
-            (_throughput(ctranslate2_with(*each), pairs, beam), each) for each in layouts
+            (_throughput(ctranslate2_with(*each), pairs, warm_up, beam), each) for each in layouts
         )
         print(
             f"| Many sentences, beam {beam} | {speed:,.0f} words/s | {peer:,.0f} words/s "
@@ -123,7 +122,7 @@ def run(corpus: Path, *, quick: bool) -> None:
     if not quick:
         slow = transformers_fp32()
         speed, latency = (
-            _throughput(slow, pairs[:FOR_TRANSFORMERS], 1)[0],
+            _throughput(slow, pairs[:FOR_TRANSFORMERS], warm_up[:2], 1)[0],
             _latency(slow, singles[:7], 1),
         )
         print(

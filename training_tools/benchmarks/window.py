@@ -32,8 +32,8 @@ STARTS = {
     "import torch": "import os, torch; os._exit(0)",
     "Window painted": _START.format("Session.warm_up = lambda self: os._exit(0)"),
     "First translation in the window": _START.format(
-        "Session.warm_up = lambda self: (self.set_text('Good morning, my friend.'), "
-        "self.translate())\n"
+        "usual = Session.warm_up\n"
+        "Session.warm_up = lambda s: (usual(s), s.set_text('Good morning, Anna.'), s.translate())\n"
         "Session._show = lambda *_: os._exit(0)"
     ),
     "First translation by command": "import sys; from desktop_mt.app import main\n"
