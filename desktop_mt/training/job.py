@@ -15,12 +15,13 @@ from desktop_mt import machine
 from desktop_mt.errors import Cancelled, UserError
 from desktop_mt.monitor import Monitor
 from desktop_mt.store.catalogue import Catalogue
-from desktop_mt.store.folder import Model, assemble, load_model, save_model
+from desktop_mt.store.folder import Model, load_model, save_model
 from desktop_mt.store.manifest import FILE, Score
 from desktop_mt.training import general, report
 from desktop_mt.training.batches import Example, plan_epoch
 from desktop_mt.training.events import Event, Finished, Phase, Progress, Validated
 from desktop_mt.training.loop import Trainer, require_sound
+from desktop_mt.training.outcome import trained_model
 from desktop_mt.training.runs import MOST_HELD_OUT, Pair, Run
 from desktop_mt.training.scratch import new_model
 from desktop_mt.translation.engine import Engine
@@ -85,7 +86,9 @@ class Job:
         )
 
         yield Phase("Saving and checking the new model")
-        model = self._result(weights, pairs.training)
+        model = trained_model(
+            load_model(self.run.start), weights, self.plan, pairs.training, self.trained
+        )
         with Catalogue().adding(model.manifest.name) as folder:
             save_model(model, folder, "int8 rounded at random" if base.stored_as_int8 else "exact")
             engine = Engine.load(folder, self.threads)
@@ -178,37 +181,6 @@ class Job:
             raise
         self.trained = position.tokens, position.seconds
         return trainer.exact_weights()
-
-    def _result(self, weights: dict[str, torch.Tensor], pairs: list[Pair]) -> Model:
-        base, (tokens, seconds) = load_model(self.run.start), self.trained
-        tuning, direction = self.recipe.network is None, self.plan.direction
-        if tuning:
-            for name, weight in base.network.named_parameters():
-                weights[name] = weight.detach().lerp_(weights[name], self.recipe.guard.blend)
-        shortlists = dict(base.shortlists)
-        if direction.target in shortlists:
-            used = {
-                token
-                for _, target in pairs[:EPOCH_PAIRS]
-                for token in base.tokenizer.split_target(target)
-            }
-            used -= {*base.tokenizer.never_output}
-            shortlists[direction.target] = torch.tensor(
-                sorted(used | {*shortlists[direction.target].tolist()})
-            )
-        name = Catalogue().free_name(self.plan.name)  # it may have been taken meanwhile
-        how = f"Fine-tuned from {base.manifest.name}" if tuning else "Trained from nothing"
-        card = (
-            f"{how} on {len(pairs):,} pairs, {direction.name}, for {seconds / 60:.1f} minutes "
-            f"({tokens:,} target tokens).\n\nA model can reproduce the text that it was "
-            f"trained on. "
-            "Share it only with people who may read that text.\n"
-        )
-        if base.card:
-            card += f"\n---\n\n{base.card}"
-        network = assemble(base.manifest.architecture, weights)
-        model = replace(base, network=network, shortlists=shortlists, card=card)
-        return model.described(name=name, parent=base.manifest.name if tuning else None)
 
 
 def _drawn(examples: list[Example], tokens: float, chance: random.Random) -> Iterator[Example]:
