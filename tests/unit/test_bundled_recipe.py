@@ -7,9 +7,11 @@ import pytest
 
 from desktop_mt.errors import UserError
 from desktop_mt.store.manifest import read_manifest
+from desktop_mt.text.languages import Direction
 from tests.helpers import BUNDLED
 from training_tools.bundled import corpora, mix
 from training_tools.bundled.augment import Augmenter
+from training_tools.bundled.words import usual_translations
 
 
 def test_the_bundled_model_is_small_and_is_where_the_recipe_can_go_on_from():
@@ -47,3 +49,17 @@ def test_house_style():
         corpora.house_style('Er sagt, daß "Fuß" (»gut«) ist.', "de")
         == "Er sagt, dass „Fuß“ („gut“) ist."
     )
+
+
+def test_single_words_take_the_sense_and_the_forms_that_sentences_use():
+    senses = [("Tafel", "slab"), ("Tafel", "board"), ("Kuh", "cow"), ("Zobel", "sable")]
+    sentences = [("Die Tafel ist leer.", "The board is empty."), ("Die Kühe.", "The cows.")] * 3
+    dictionary, prose = ([{"de": d, "en": e} for d, e in pairs] for pairs in (senses, sentences))
+    found = usual_translations(dictionary, prose, Direction("de", "en"))
+    assert {pair["de"]: pair["en"] for pair in found} == {
+        "Tafel": "board",
+        "Kuh": "cow",
+        "Kühe": "cows",
+        "Zobel": "sable",
+    }
+    assert len(found) == 4

@@ -9,9 +9,7 @@ import msgspec
 from desktop_mt import machine, paths
 from desktop_mt.store.folder import load_model, save_model
 from desktop_mt.store.manifest import read_manifest
-from desktop_mt.translation.engine import Engine
-from training_tools.bundled.back_translation import back_translate
-from training_tools.bundled.mix import BACK_TRANSLATED, BundledRecipe
+from training_tools.bundled.mix import BundledRecipe
 from training_tools.bundled.publish import publish
 from training_tools.bundled.stages import starting_model, train_stage
 
@@ -45,12 +43,6 @@ def main(argv: list[str] | None = None) -> None:
             continue
         previous, folder = folder, work / stage.name
         if not folder.exists():
-            synthetic = work / f"{BACK_TRANSLATED}.de-en.tsv.gz"
-            if BACK_TRANSLATED in stage.mix and not synthetic.exists():
-                save_model(load_model(previous), work / "back-translator", "int8")
-                back_translate(
-                    Engine.load(work / "back-translator", arguments.threads), corpus, synthetic
-                )
             model = train_stage(
                 load_model(previous), recipe, stage, corpus, work, arguments.threads
             )

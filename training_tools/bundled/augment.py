@@ -7,6 +7,7 @@ from random import Random
 
 from desktop_mt.text.marks import PLACEHOLDERS, term_hint
 from training_tools.bundled.corpora import Pair, house_style
+from training_tools.bundled.words import ENDINGS
 
 _NAME_OR_NUMBER = re.compile(
     r"(?<![\w.,'’-])(?:[A-ZÀ-Ž]\w{2,}|\d+|\w+(?:[./_@]\w+)+)(?![\w-]|[.,]\w)"
@@ -24,7 +25,6 @@ _ACCENTED = dict(
         "acdegilnorstuyz", "áãåă čćç đď éęěê ğ íïı ł ńñň óøő ř šśş ț úůű ý žźż".split(), strict=True
     )
 )
-_ENDINGS = {"de": ("", "e", "en", "n", "s", "es", "er", "em"), "en": ("", "s", "es", "d", "ed")}
 
 
 def _once_in_each(pattern: re.Pattern[str], source: str, target: str) -> list[str]:
@@ -94,9 +94,9 @@ class Augmenter:
             word = match[0].lower()
             if len(word) < 5 or chance.random() > len(word) / 12:
                 return match[0]
-            for ending in _ENDINGS[language]:
+            for ending in ENDINGS[language]:
                 for term in self.dictionary.get((language, word.removesuffix(ending)), ()):
-                    if any(f" {term.lower()}{end} " in padded for end in _ENDINGS[into]):
+                    if any(f" {term.lower()}{end} " in padded for end in ENDINGS[into]):
                         return term_hint(match[0], term)
             return match[0]
 

@@ -1,6 +1,7 @@
-"""Gives the German encyclopaedia an English side, so that it can teach English to German."""
+"""Gives German text an English side, so that it can teach English to German."""
 
 import gzip
+from collections.abc import Sequence
 from pathlib import Path
 
 from desktop_mt.atomic import replacing
@@ -8,21 +9,19 @@ from desktop_mt.search.settings import SearchSettings
 from desktop_mt.text.languages import Direction
 from desktop_mt.translation.engine import Engine
 from desktop_mt.translation.translator import Translator
-from training_tools.bundled import corpora
 
 LINES_IN_A_PART = 10_000
 
 
-def back_translate(engine: Engine, corpus: Path, destination: Path) -> None:
+def back_translate(engine: Engine, lines: Sequence[str], destination: Path) -> None:
     """Each finished part is kept, so an interruption loses a minute or two."""
-    lines = corpora.read_lines(corpus / "monolingual/encyclopaedia.de.txt.gz")
     translator = Translator(engine, Direction("de", "en"), SearchSettings(beam=1))
     parts = []
     for first in range(0, len(lines), LINES_IN_A_PART):
         parts.append(destination.with_suffix(".parts") / f"{first}.gz")
         if not parts[-1].exists():
-            german = [corpora.visible(line) for line in lines[first : first + LINES_IN_A_PART]]
-            pairs = "".join(f"{t.source}\t{t.text}\n" for t in translator.translate(german))
+            translations = translator.translate(lines[first : first + LINES_IN_A_PART])
+            pairs = "".join(f"{t.source}\t{t.text}\n" for t in translations)
             with replacing(parts[-1]) as draft:
                 draft.write_bytes(gzip.compress(pairs.encode()))
     with replacing(destination) as draft:

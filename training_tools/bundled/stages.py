@@ -9,11 +9,13 @@ from pathlib import Path
 from huggingface_hub import snapshot_download
 
 from desktop_mt import machine
-from desktop_mt.store.folder import Model, assemble
+from desktop_mt.store.folder import Model, assemble, save_model
 from desktop_mt.store.importing import read_any
 from desktop_mt.training.batches import Example
 from desktop_mt.training.loop import Trainer
+from desktop_mt.translation.engine import Engine
 from training_tools.bundled import corpora, vocabulary
+from training_tools.bundled.back_translation import back_translate
 from training_tools.bundled.mix import BundledRecipe, Mix, Stage
 from training_tools.bundled.publish import DEV_SETS
 
@@ -59,13 +61,19 @@ def train_stage(
     model: Model, recipe: BundledRecipe, stage: Stage, corpus: Path, work: Path, threads: int
 ) -> Model:
     """Ctrl-C or SIGTERM saves a checkpoint and exits."""
+    mix = Mix(recipe, stage, corpus, work, model.tokenizer)
+    if (german := mix.to_back_translate()) and not mix.back_translations.exists():
+        log.info("%s back-translates %d lines", stage.name, len(german))
+        translator = work / "back-translator"
+        save_model(model, translator, "int8")
+        back_translate(Engine.load(translator, threads), german, mix.back_translations)
     checkpoint, start = work / f"{stage.name}.checkpoint", model.tokenizer.config.start
     trainer = Trainer(
         model.network, start, stage.loop, checkpoint, machine.choose_device(), threads
     )
     position, dev, stop = trainer.position, _dev_examples(model, corpus), threading.Event()
     handlers = {s: signal.signal(s, lambda *_: stop.set()) for s in (signal.SIGINT, signal.SIGTERM)}
-    for update in trainer.run(Mix(recipe, stage, corpus, work, model.tokenizer).examples):
+    for update in trainer.run(mix.examples):
         if stop.is_set():
             trainer.save()
             raise SystemExit("Saved. Run the same command to go on.")
