@@ -11,6 +11,8 @@ from itertools import count
 import torch
 from torch import Tensor, nn
 
+from desktop_mt.models.network import Layer
+
 CALLS_BEFORE_PACKING = 100
 _PLAIN_FLOATS: tuple[object, ...] = torch.float32, "none", [], ""
 _to_bytes = torch.ops.quantized.embedding_bag_byte_prepack.default
@@ -25,7 +27,7 @@ def quantise(weight: Tensor, *, at_random: bool = False) -> tuple[Tensor, Tensor
     return steps.round().clamp(-127, 127).to(torch.int8), scale
 
 
-class Int8Embedding(nn.Module):
+class Int8Embedding(Layer):
     def __init__(self, weight: Tensor, scale: Tensor) -> None:
         super().__init__()
         self.weight, self.scale = weight, scale[:, None]
@@ -50,7 +52,7 @@ def round_size(rows: int) -> int:
     return -(-rows // step) * step
 
 
-class Int8Linear(nn.Module):
+class Int8Linear(Layer):
     """Two kernels give the same sums.
 
     oneDNN's needs its weights packed, which takes as long as a hundred calls, and is then the

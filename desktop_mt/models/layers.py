@@ -10,6 +10,7 @@ from torch.nn import functional
 
 from desktop_mt.models.cache import CachedLayer
 from desktop_mt.models.config import TransformerConfig
+from desktop_mt.models.network import Layer
 
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "relu": torch.relu_,
@@ -27,7 +28,7 @@ class StackedLinear(nn.Linear):
         self.parts = parts
 
 
-class RMSNorm(nn.Module):
+class RMSNorm(Layer):
     """Zhang and Sennrich (2019), through torch's weight-norm kernel.
 
     On a CPU that kernel is fused in both directions, and `nn.RMSNorm` is not. It has no epsilon,
@@ -49,7 +50,7 @@ def make_norm(config: TransformerConfig) -> nn.Module:
     return nn.LayerNorm(config.width, eps=config.norm_epsilon)
 
 
-class FeedForward(nn.Module):
+class FeedForward(Layer):
     def __init__(self, config: TransformerConfig) -> None:
         super().__init__()
         self.gated = config.gated
@@ -86,7 +87,7 @@ class KeysAndValues(NamedTuple):
         return weights.to(self.value.dtype) @ self.value
 
 
-class Attention(nn.Module):
+class Attention(Layer):
     """Multi-head dot-product attention (Vaswani et al., 2017).
 
     States travel as [batch * query, hidden]. The bias [batch, head, query, key] holds the masks.

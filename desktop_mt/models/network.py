@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -14,6 +14,21 @@ Dropout = Callable[[Tensor], Tensor]
 
 def no_dropout(hidden: Tensor) -> Tensor:
     return hidden
+
+
+class Layer(nn.Module):
+    """A module that is quick to call and to look into. It runs no hooks.
+
+    One decoding step calls a hundred layers, and torch's own ways would take a sixth of its time.
+    """
+
+    def __init_subclass__(cls) -> None:
+        cls.__call__ = cls.forward
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if isinstance(value, nn.Module):
+            vars(self)[name] = value
 
 
 @dataclass(frozen=True)

@@ -18,14 +18,14 @@ from desktop_mt.models.layers import (
     SelfAttention,
     make_norm,
 )
-from desktop_mt.models.network import AttentionLog, Dropout, Network, Padded, no_dropout
+from desktop_mt.models.network import AttentionLog, Dropout, Layer, Network, Padded, no_dropout
 from desktop_mt.models.positions import RelativeBias, sinusoids
 
 ENCODED_AT_ONCE = 400
 """Source tokens whose states still fit the processor's cache."""
 
 
-class Residual(nn.Module):
+class Residual(Layer):
     """A block with its norm and its skip connection."""
 
     def __init__(self, config: TransformerConfig, block: nn.Module) -> None:
@@ -40,7 +40,7 @@ class Residual(nn.Module):
         return self.norm(hidden + dropout(self.block(hidden, *inputs)))
 
 
-class Stack(nn.Module):
+class Stack(Layer):
     """The encoder's or the decoder's layers."""
 
     def __init__(self, config: TransformerConfig, *, decoder: bool) -> None:
