@@ -81,8 +81,10 @@ class Int8Linear(Layer):
         fields = _to_bytes(rows).view(torch.float32)
         steps, step, least = fields.split_with_sizes(self.columns, 1)
         steps = steps.view(torch.uint8)
-        if not self.has_vnni:  # products add up in 16 bits, which inputs of 7 bits cannot overflow
-            steps, step, least = steps >> 1, step * 2, least.add(step, alpha=0.5)
+        if not self.has_vnni:
+            # Products add up in 16 bits, which inputs of 7 bits cannot overflow. Half a step makes
+            # up for the lost bit, except after a ReLU, whose many zeros must stay zeros.
+            steps, step, least = steps >> 1, step * 2, least.addcmul(step, least < 0, value=0.5)
         result = self._product(steps).mul_(step).addcmul_(least, self.of_ones)
         return result if self.bias is None else result.add_(self.bias)
 

@@ -23,7 +23,7 @@ class Layer(nn.Module):
     """
 
     def __init_subclass__(cls) -> None:
-        cls.__call__ = cls.forward
+        cls.__call__ = cls.forward  # type: ignore[method-assign]
 
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, value)

@@ -36,6 +36,9 @@ def test_8_bit_products_are_close_and_rows_are_independent(monkeypatch, vnni):
     assert ((first - exact).norm(dim=1) <= 0.03 * exact.norm(dim=1)).all()
     torch.testing.assert_close(packed, first)
     torch.testing.assert_close(layer(rows[1:2]), first[1:2])
+    mostly_zeros = torch.eye(1, 64) * 50
+    summing = int8.Int8Linear(*int8.quantise(torch.ones(4, 64)), None)
+    torch.testing.assert_close(summing(mostly_zeros), torch.full((1, 4), 50.0), rtol=0.01, atol=0)
 
 
 def test_random_rounding_keeps_small_changes_on_average():
