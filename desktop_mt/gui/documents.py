@@ -25,6 +25,12 @@ class Documents(Banner):
         self._waiting: list[Path] = []
         self._saved: list[Path] = []
         self._problems: list[str] = []
+        session.translation_changed.connect(self._give_way)
+
+    def _give_way(self) -> None:
+        """Good news has been seen once the user goes on to other text."""
+        if self.session.text and not (self._waiting or self._problems):
+            self.hide()
 
     def choose(self) -> None:
         from desktop_mt.documents.files import READERS
@@ -74,8 +80,9 @@ class Documents(Banner):
                 f"Saved beside the original: {', '.join(path.name for path in self._saved)}",
                 *lines,
             ]
-            folder = QUrl.fromLocalFile(self._saved[0].absolute().parent)
-            action = "Show folder", lambda: QDesktopServices.openUrl(folder)
+            first = self._saved[0].absolute()
+            text, place = ("Show folder", first.parent) if self._saved[1:] else ("Open", first)
+            action = text, lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(place))
         self.tell("\n".join(lines), action, problem=bool(self._problems))
 
 

@@ -98,6 +98,7 @@ def test_compare_two_models_or_ones_own_translation(window, translate, until, ho
     until(lambda: left.grid.boxes and right.grid.boxes)
     assert right.text.text == "The cat seeks the boat."
     right.model.setCurrentIndex(2)
+    right.model.activated.emit(2)
     right.own.setText("The cat sings.")
     right.own.returnPressed.emit()
     until(lambda: right.steps.rows)

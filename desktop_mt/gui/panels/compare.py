@@ -23,11 +23,13 @@ OWN = ""
 class _Side(QWidget):
     def __init__(self, name: str, panel: Panel) -> None:
         super().__init__()
-        self.model = Choice(f"{name} model", panel.invalidate)
+        self.panel, self.model = panel, Choice(f"{name} model", self._choose)
+        self.chosen: str | None = None
         self.own = field("Type your translation, then press Enter")
         self.own.returnPressed.connect(panel.invalidate)
         self.text = Editor(f"{name} translation", read_only=True)
-        self.text.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 12)
+        margins = 2 * (self.text.frameWidth() + self.text.document().documentMargin())
+        self.text.setFixedHeight(round(2 * self.fontMetrics().lineSpacing() + margins))
         self.grid, self.steps = (
             GridView(f"{name} grid", panel.theme),
             StepTable("Your tokens", panel.theme, 1),
@@ -38,6 +40,10 @@ class _Side(QWidget):
         for view in self.grid, self.steps, self.note:
             self.views.addWidget(view)
         self.setLayout(column(self.model, self.own, self.text, (self.views, 1)))
+
+    def _choose(self) -> None:
+        self.chosen = self.model.value
+        self.panel.invalidate()
 
     def show_waiting(self) -> None:
         self.text.show_text("")
@@ -86,7 +92,8 @@ class ComparePanel(Panel):
     def refresh(self) -> None:
         session, sentence = self.session, self.session.sentence
         direction, choices = session.direction, session.choices
-        names = [(e.name, e.name) for e in session.catalogue.entries() if direction in e.directions]
+        entries = [entry for entry in session.catalogue.entries() if direction in entry.directions]
+        names = [(entry.name, entry.name) for entry in entries]
         if sentence is None or not names:
             self.show_hint(
                 "Type a sentence to compare two models, or to score your own translation."
@@ -95,11 +102,14 @@ class ComparePanel(Panel):
             )
             return
         self.show_hint("")
-        self.left.model.offer(names, self.left.model.value)
-        chosen = self.right.model.value
+        # Until the user chooses: the model in use, against the newest of the others.
+        self.left.model.offer(names, self.left.chosen or choices.model)
+        others = [entry for entry in entries if entry.name != self.left.model.value]
+        newest = max(others, key=lambda e: (not e.bundled, e.folder.stat().st_mtime), default=None)
+        usual = newest.name if newest else OWN
         self.right.model.offer(
             [*names, ("Your own translation", OWN)],
-            (names[-1][1] if names[1:] else OWN) if chosen is None else chosen,
+            usual if self.right.chosen is None else self.right.chosen,
         )
         self.right.own.setVisible(self.right.model.value == OWN)
         left, right, own = (

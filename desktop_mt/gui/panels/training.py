@@ -153,7 +153,7 @@ class TrainingPanel(Panel):
             self.pages.setCurrentWidget(self.result)
             self.status.emit(f"“{event.name}” is trained")
             self.setup.name.setModified(False)
-            self.setup.name.setText(self.session.catalogue.free_name(event.name))
+            self.setup.suggest_name()
             self.session.models_changed.emit()
             self.look_for_unfinished(announce=False)
             return

@@ -49,6 +49,7 @@ class SetupPage(QWidget):
         self.session, self.banner, self.worker = session, banner, worker
         self.corpus: Corpus | None = None
         self.files: list[Path] = []
+        self._topic = ""
         self.kept = Table("Pairs kept", ["", ""])
         self.skipped = Table("Pairs skipped", ["Line", "Reason", "Source", "Target"], narrow=[0, 1])
         self.tabs = QTabWidget()
@@ -71,7 +72,7 @@ class SetupPage(QWidget):
         self._offer_languages(None)
         self.name = field("A name for the new model")
         self.start_from = Choice("Start from", self._start_chosen)
-        self.attention = Choice("Attention")
+        self.attention = Choice("Attention", self.suggest_name)
         self.attention.offer(
             [(score.capitalize(), score) for score in get_args(AttentionScore)], "multiplicative"
         )
@@ -133,6 +134,16 @@ class SetupPage(QWidget):
         recipe, _ = self.start_from.value
         self.form.setRowVisible(self.attention, recipe in ("gru", "lecture"))
         self.form.setRowVisible(self.minutes, recipe != "lecture")
+        self.suggest_name()
+
+    def suggest_name(self) -> None:
+        """Unless the user has typed one: a name that tells models on the same pairs apart."""
+        if self._topic and not self.name.isModified():
+            recipe, _ = self.start_from.value
+            gru = f"GRU {self.attention.value}"
+            kind = {"transformer": "Transformer", "gru": gru, "lecture": f"lecture {gru}"}
+            wanted = f"{self._topic} {kind.get(recipe, '')}".strip()
+            self.name.setText(self.session.catalogue.free_name(wanted))
 
     def _choose(self) -> None:
         from desktop_mt.corpus.reading import SUFFIXES
@@ -176,8 +187,7 @@ class SetupPage(QWidget):
         self.tabs.setTabText(0, f"Kept ({len(corpus.pairs):,})")
         self.tabs.setTabText(1, f"Skipped ({len(corpus.skipped):,})")
         self.preview.setCurrentIndex(1)
-        if not self.name.isModified():
-            self.name.setText(self.session.catalogue.free_name(name[:1].upper() + name[1:]))
+        self._topic = name[:1].upper() + name[1:]
         self.refresh()
 
     def _ask_for_sample(self) -> None:
