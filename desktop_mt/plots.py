@@ -150,7 +150,7 @@ def curves(
 ) -> Figure:
     figure = _figure(*size, colours)
     axes = figure.add_axes(
-        (48 / size[0], 38 / size[1], 1 - 58 / size[0], 1 - 46 / size[1]), facecolor="none"
+        (48 / size[0], 38 / size[1], 1 - 58 / size[0], 1 - 62 / size[1]), facecolor="none"
     )
     for (name, points), colour in zip(lines.items(), colours.series, strict=False):
         if points:
@@ -166,7 +166,13 @@ def curves(
     axes.grid(axis="y", color=colours.border)
     if any(lines.values()):
         axes.legend(
-            frameon=False, labelcolor=colours.text, fontsize=8.5, loc="upper right", ncols=2
+            frameon=False,
+            labelcolor=colours.text,
+            fontsize=8.5,
+            loc="lower right",
+            bbox_to_anchor=(1, 1),
+            borderaxespad=0,
+            ncols=len(lines),
         )
     return figure
 

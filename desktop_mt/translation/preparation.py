@@ -101,11 +101,12 @@ class Prepared:
         )
         for start, end in words:
             word = unicodedata.normalize("NFC", self.source[start:end])
-            forms = [word.lower(), word.capitalize()]
-            if start == 0 or self.direction.source == "de":  # German nouns are known capitalised
-                likeliest = min(forms, key=lambda form: len(self.tokenizer.split_source(form)[0]))
-                forms[0] = forms[1] if start == 0 else likeliest
-            yield Edit(start, end, forms[0])
+            forms = [word.lower()]
+            if self.direction.source == "de":  # capitals hide which words are nouns, and each ß
+                nouns_too = word.lower(), word.capitalize()
+                forms = [*(form.replace("ss", "ß") for form in nouns_too), *nouns_too]
+            likeliest = min(forms, key=lambda form: len(self.tokenizer.split_source(form)[0]))
+            yield Edit(start, end, likeliest.capitalize() if start == 0 else likeliest)
 
     def lost_numbers(self, output: str) -> list[Edit]:
         """The numbers whose digits the output lacks, each as it should have been written."""

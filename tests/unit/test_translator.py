@@ -22,6 +22,7 @@ from training_tools.alignment import mixed
 SHARED_CASES = Path(__file__).parents[3] / "shared/cases/text.jsonl"
 BEYOND_THE_MODEL = ("Gurke", "BITTE DIE TÜR", "Einkauf:")
 CASES = [
+    ("de", "DIE STRASSE IST GESPERRT", ["ROAD|STREET"]),
     ("de", "Es schneit. Anna singt. Die Katze schläft. Wir essen.", ["snow", "Anna", "cat", "eat"]),
     (
         "de",
