@@ -5,6 +5,7 @@ import os
 import platform
 import re
 import sys
+import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -22,6 +23,7 @@ _WHILE_TRANSLATING = {
     _MOST_MAPPINGS: 65536,
 }
 _WHILE_TRAINING = {_TRIM_THRESHOLD: 2**31 - 1, _MOST_MAPPINGS: 0}
+_training = threading.Event()
 
 
 def _set_allocator(options: dict[int, int]) -> None:
@@ -44,15 +46,17 @@ def keeping_freed_memory() -> Iterator[None]:
     """
     _prepare_allocator()
     _set_allocator(_WHILE_TRAINING)
+    _training.set()
     try:
         yield
     finally:
+        _training.clear()
         _set_allocator(_WHILE_TRANSLATING)
         return_freed_memory()
 
 
 def return_freed_memory() -> None:
-    if _LIBC:
+    if _LIBC and not _training.is_set():
         _LIBC.malloc_trim(0)
 
 

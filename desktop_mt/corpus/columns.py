@@ -5,10 +5,12 @@ from itertools import permutations
 
 from desktop_mt.corpus.table import SOURCE, TARGET, Table
 from desktop_mt.errors import UserError
-from desktop_mt.text.detection import CLEAR_LEAD, language_scores
+from desktop_mt.text.detection import language_scores
 from desktop_mt.text.languages import NAMES, Direction, language_name
 
 SAMPLE_ROWS = 60
+CLEAR_LEAD = 12.0
+"""In log-probability, for a column's sample."""
 SURELY_OTHER = 4 * CLEAR_LEAD
 _NOT_TEXT = re.compile(r"CC-BY|https?://\S+$|\S*\d\S*$|[\W\d]*$")
 

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 TYPING_PAUSE_MS = 90
+REST_AFTER_MS = 2000
 
 
 class Selection(NamedTuple):
@@ -57,6 +58,8 @@ class Session(QObject):
         self._undo: list[Sentence] = []
         self._typing = QTimer(self, singleShot=True, interval=TYPING_PAUSE_MS)
         self._typing.timeout.connect(self.translate)
+        self._resting = QTimer(self, singleShot=True, interval=REST_AFTER_MS)
+        self._resting.timeout.connect(lambda: self.worker.submit(None, lambda _: self.live.rest()))
 
     @property
     def choices(self) -> Choices:
@@ -74,7 +77,7 @@ class Session(QObject):
         return self.sentence.recording if self.sentence else None
 
     def warm_up(self) -> None:
-        """Load the model while the user is still typing."""
+        """Load the model while the user is still typing. Typing does not cancel it."""
         direction, choices = self.direction, self.choices
 
         def load(_: Task) -> None:
@@ -82,11 +85,13 @@ class Session(QObject):
                 detection.load_in_background()
             self.live.translator(direction, choices)
 
+        def loaded(_: None) -> None:
+            if self.complete:
+                self.status.emit("Ready")
+
         if not self.text:
             self.status.emit("Loading the model…")
-            self.worker.submit(
-                "translate", load, lambda _: self.status.emit("Ready"), failed=self._fail
-            )
+            self.worker.submit(None, load, loaded, failed=self._fail)
 
     def set_text(self, text: str) -> None:
         self.text, self.complete = text, False
@@ -94,6 +99,7 @@ class Session(QObject):
         self._typing.start()
 
     def _interrupt(self) -> None:
+        self._resting.stop()
         for channel in "translate", "steer", "compare":
             self.worker.cancel(channel)
 
@@ -136,6 +142,7 @@ class Session(QObject):
         self._set_direction(outcome.direction)
         self._set_translation(outcome.translation)
         if self.complete:
+            self._resting.start()
             words, seconds = len(self.text.split()), time.perf_counter() - began
             took = f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
             self.status.emit(

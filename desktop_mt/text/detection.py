@@ -9,9 +9,10 @@ from desktop_mt.text.languages import NAMES
 from desktop_mt.text.protected import PROTECTED
 
 SAMPLE = 2000
-CLEAR_LEAD = 12.0
+FOREIGN_LEAD = 16.0
 """How far, in log-probability, an unexpected language must lead. Short texts mislead."""
-
+TARGET_LEAD = 3.0
+"""The same for the language that the user wants to translate into."""
 
 _loading = threading.Lock()
 
@@ -35,13 +36,17 @@ def load_in_background() -> None:
 
 def language_scores(text: str) -> dict[str, float]:
     """The log-probability of the text in each language."""
-    return dict(_identifier().rank(PROTECTED.sub(" ", text.strip()[:SAMPLE])))
+    sample = PROTECTED.sub(" ", text.strip()[:SAMPLE])
+    return dict(_identifier().rank(f" {sample} "))  # a word's borders tell as much as its middle
 
 
-def detect_language(text: str, expected: Collection[str]) -> str:
+def detect_language(text: str, expected: Collection[str], target: str | None = None) -> str:
     """The likeliest of the expected languages, unless another is clearly likelier."""
     scores = language_scores(text)
+    best = max(scores.values())  # without any clue, so far below zero that no lead would count
     return max(
         (code for code in scores if code in NAMES or code in expected),
-        key=lambda code: scores[code] + CLEAR_LEAD * (code in expected),
+        key=lambda code: (
+            scores[code] - best + FOREIGN_LEAD * (code in expected) - TARGET_LEAD * (code == target)
+        ),
     )

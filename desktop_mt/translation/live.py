@@ -73,13 +73,8 @@ class LiveTranslator:
         return make_translator(route, self._engine, choices.search, terms, memory.exact)
 
     def direction(self, text: str, choices: Choices) -> Direction:
-        """Text that turns out to be in the target language is translated the other way."""
-        if choices.source:
-            return Direction(choices.source, choices.target)
-        if not any(map(str.isalpha, text[:10_000])):
-            return choose_direction(self._catalogue, text, None, choices.target, None)
-        usual = choose_direction(self._catalogue, text, None, None, None)
-        return usual if usual.source == choices.target else Direction(usual.source, choices.target)
+        source, target = choices.source, choices.target
+        return choose_direction(self._catalogue, text, source, target, None, may_swap=True)
 
     def translate(self, text: str, choices: Choices, monitor: Monitor) -> Iterator[Outcome]:
         """Longer and longer beginnings of the translation, then the whole."""
@@ -109,6 +104,12 @@ class LiveTranslator:
             )
         known |= translator.sentences(missing[first:], monitor, {*missing[first:]})
         yield Outcome(translator.assemble(text, spans, known), direction, model, 1)
+
+    def rest(self) -> None:
+        """Give back the memory that was kept at hand for the next request."""
+        from desktop_mt import machine  # imports torch
+
+        machine.return_freed_memory()
 
     def prefer(self, sentence: Sentence) -> None:
         """Keep the user's choice of translation for as long as its sentence stays."""

@@ -17,9 +17,18 @@ if TYPE_CHECKING:
 
 
 def choose_direction(
-    catalogue: Catalogue, text: str, source: str | None, target: str | None, model: str | None
+    catalogue: Catalogue,
+    text: str,
+    source: str | None,
+    target: str | None,
+    model: str | None,
+    *,
+    may_swap: bool = False,
 ) -> Direction:
-    """Fill in the languages that were not given, from the text and the installed models."""
+    """Fill in the languages that were not given, from the text and the installed models.
+
+    With `may_swap`, text that is already in the target language is translated the other way.
+    """
     if source and target:
         return Direction(source, target)
     able = catalogue.find(model).directions if model else sorted(catalogue.directions())
@@ -28,7 +37,9 @@ def choose_direction(
         fitting = [direction for direction in able if target in (None, direction.target)]
         if not any(character.isalpha() for character in text[:10_000]) and fitting:
             return fitting[0]
-        source = detect_language(text, sources or {"de", "en"})
+        source = detect_language(text, sources or {"de", "en"}, target)
+        if source == target and may_swap:
+            target = None
         if source == target and fitting and len(text.split()) < 4:
             source = detect_language(text, {direction.source for direction in fitting})
         if source == target:

@@ -31,6 +31,13 @@ def test_typing_translates_and_fills_both_docks(window, qtbot, until):
     assert QGuiApplication.clipboard().text() == window.editors.target.text
 
 
+def test_a_short_word_is_translated_into_the_target_language(window, translate):
+    translate("Marke")
+    assert window.toolbar.source.currentText() == "German (detected)"
+    translate("Where is the station?")
+    assert "Bahnhof" in window.editors.target.text
+
+
 def test_a_stale_result_is_never_shown(window, until, monkeypatch):
     started, release, real = threading.Event(), threading.Event(), LiveTranslator.translate
 

@@ -165,6 +165,15 @@ def test_languages():
     assert [detect_language(text, {"de", "en"}) for text in texts] == ["de", "en", "fr"]
 
 
+@pytest.mark.parametrize("text", ["Wut", "Spur", "Marke", "Mine", "Tom redet gerne."])
+def test_short_text_is_taken_to_be_in_the_source_language(text):
+    assert detect_language(text, {"de", "en"}, target="en") == "de"
+
+
+def test_text_without_a_clue_is_in_an_expected_language():
+    assert {detect_language(text, {"de"}) for text in ("", "q", "Hi.", "101")} == {"de"}
+
+
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\0\ufeff")))
 def test_utf_8_is_never_taken_for_anything_else(text):
     assert decode_text(text.encode(), "a") == decode_text(text.encode("utf-8-sig"), "a") == text

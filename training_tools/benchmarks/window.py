@@ -1,9 +1,11 @@
 """How quickly the real window answers, and how much memory it takes. Needs a display."""
 
+import gzip
 import statistics
 import sys
 import time
 from collections.abc import Callable
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,7 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from desktop_mt.gui.application import prepare_interpreter
+from desktop_mt.gui.session import REST_AFTER_MS
 from desktop_mt.gui.window import MainWindow
 from training_tools.benchmarks.common import measured
 from training_tools.bundled.corpora import read_raw
@@ -85,6 +88,22 @@ def pointing(window: MainWindow) -> None:
         )
 
 
+def memory(window: MainWindow, corpus: Path, requests: int) -> None:
+    """The corpus is streamed, so that it does not count."""
+    window.session.change(source="de")
+    process = psutil.Process()
+    with gzip.open(corpus / "train/tatoeba.de-en.tsv.gz", "rt", encoding="utf-8") as lines:
+        for number, line in enumerate(islice(lines, requests), start=1):
+            translate(window, line.split("\t")[0])
+            if number % (requests // 4) == 0:
+                busy = process.memory_info().rss / 1e6
+                pause = QTimer(singleShot=True)
+                pause.start(REST_AFTER_MS + 500)
+                wait_for(lambda: not pause.isActive())  # noqa: B023 - used at once
+                resting = process.memory_info().rss / 1e6
+                print(f"After {number:,} requests: {busy:.0f} MB, then {resting:.0f} MB at rest")
+
+
 def while_training(window: MainWindow, corpus: Path) -> None:
     window.arrange("Train")
     training, ticks = window.training, []
@@ -116,15 +135,8 @@ def run(corpus: Path, *, quick: bool) -> None:
     window = MainWindow()
     window.show()
     pointing(window)
-    short = [pair["de"] for pair in read_raw(corpus / "train/tatoeba.de-en.tsv.gz")]
     requests, pages = (300, 20) if quick else (10_000, 200)
-    for number, text in enumerate(short[:requests], start=1):
-        translate(window, text)
-        if number % (requests // 3) == 0:
-            print(
-                f"After {number:,} requests: {psutil.Process().memory_info().rss / 1e6:.0f} MB",
-                flush=True,
-            )
+    memory(window, corpus, requests)
     news = [pair["de"] for pair in read_raw(corpus / "train/wmt-news.de-en.tsv.gz")]
     text = "\n\n".join(" ".join(news[first : first + 5]) for first in range(0, 15 * pages, 5))
     print(f"Pasting {pages} pages: {translate(window, text) / 1000:.1f} s")
