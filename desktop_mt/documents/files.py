@@ -15,6 +15,8 @@ from desktop_mt.text.languages import Direction, known_code
 
 LARGEST_FILE = 500 << 20
 MOST_CHARACTERS = 20_000_000
+CHARACTERS_AT_ONCE = 250_000
+"""The searches that alignment needs are large, and are kept for only this much text."""
 BINARY_SUFFIXES = (".docx", ".pptx", ".xlsx")
 
 Translate = Callable[[Sequence[str], Monitor, Collection[int]], list[Translation]]
@@ -80,13 +82,26 @@ def check_output(source: Path, output: Path) -> None:
         )
 
 
+def _parts(flats: Sequence[Flat]) -> list[list[Flat]]:
+    """Sorted, so that repeated paragraphs meet in one part and are translated once."""
+    parts: dict[int, list[Flat]] = {}
+    characters = 0
+    for flat in sorted(flats, key=lambda flat: flat.text):
+        parts.setdefault(characters // CHARACTERS_AT_ONCE, []).append(flat)
+        characters += len(flat.text)
+    return [*parts.values()]
+
+
 def translate_document(
     document: Document, translate: Translate, direction: Direction, monitor: Monitor
 ) -> bytes:
     flats = [Flat(paragraph) for paragraph in document.paragraphs]
-    aligned = [index for index, flat in enumerate(flats) if flat.needs_alignment]
-    translations = translate([flat.text for flat in flats], monitor, aligned)
-    rebuilt = [
-        flat.rebuild(translation) for flat, translation in zip(flats, translations, strict=True)
-    ]
-    return document.render(rebuilt, direction)
+    total, done, rebuilt = sum(len(flat.text) for flat in flats) or 1, 0.0, {}
+    for part in _parts(flats):
+        texts = [flat.text for flat in part]
+        aligned = [index for index, flat in enumerate(part) if flat.needs_alignment]
+        start, done = done, done + sum(map(len, texts))
+        translations = translate(texts, monitor.part(start / total, done / total), aligned)
+        for flat, translation in zip(part, translations, strict=True):
+            rebuilt[flat] = flat.rebuild(translation)
+    return document.render([rebuilt[flat] for flat in flats], direction)

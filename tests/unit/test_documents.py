@@ -313,3 +313,15 @@ def test_bad_documents_name_their_cause(tmp_path, name, data, cause):
     (tmp_path / name).write_bytes(data)
     with pytest.raises(UserError, match=cause):
         files.open_document(tmp_path / name)
+
+
+def test_a_long_document_is_translated_in_parts_and_keeps_its_order(monkeypatch):
+    monkeypatch.setattr(files, "CHARACTERS_AT_ONCE", 30)
+    text, calls = "".join(f"Absatz **{word}** hier\n\n" for word in "zyxabczyx"), []
+
+    def translate(texts, monitor, record):
+        calls.append(texts)
+        return word_by_word(str.upper)(texts, monitor, record)
+
+    assert convert(".md", text, translate).decode() == text.upper()
+    assert max(map(len, calls)) <= 3
