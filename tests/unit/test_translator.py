@@ -20,7 +20,6 @@ from tests.helpers import DE_EN
 from training_tools.alignment import mixed
 
 SHARED_CASES = Path(__file__).parents[3] / "shared/cases/text.jsonl"
-BEYOND_THE_MODEL = ("Gurke", "BITTE DIE TÜR", "Einkauf:")
 CASES = [
     ("de", "DIE STRASSE IST GESPERRT", ["ROAD|STREET"]),
     ("de", "Es schneit. Anna singt. Die Katze schläft. Wir essen.", ["snow", "Anna", "cat", "eat"]),
@@ -76,9 +75,7 @@ def cases():
 
 
 @pytest.mark.parametrize("case", [*cases()], ids=lambda case: ascii(case["text"][:30]))
-def test_real_text(engine, case, request):
-    if case["text"].startswith(BEYOND_THE_MODEL):
-        request.applymarker(pytest.mark.xfail(reason="the model chooses a wrong word"))
+def test_real_text(engine, case):
     direction = Direction(case["from"], "en" if case["from"] == "de" else "de")
     (translation,) = Translator(engine, direction).translate([case["text"]])
     for pattern in case.get("matches", ()):
