@@ -24,6 +24,7 @@ _MARKER = regex.compile(
 _CLOSED = regex.compile(r"(?r)[.!?:…。！？][\"'“”’«»)\]]*$")
 _CELL = regex.compile(r"\S(?:[^\t \n]++|\n[ \t]*+| (?! {2}))*+")
 _MAY_END = regex.compile(r"[.!?]\S{0,3}\s+\S")
+_REPLY = regex.compile(r'[-–—]\s"')
 _WIDE_END = regex.compile(r"[。！？]++[”」』）]*+")
 _WORDS_BEFORE = regex.compile(r"(?r)(?:(\S+)\s+)?(\S+)$")
 _CLAUSE_BORDERS = [
@@ -113,6 +114,8 @@ def _really_ends(text: str, end: int, following: int, language: str) -> bool:
     before, last = words.groups("") if words else ("", "")
     if text[following].islower() and (last[-1:] in "\"')" or last.endswith("..")):
         return False
+    if last.endswith('"') and _REPLY.match(text, following) and len(text) <= LONGEST // 3:
+        return False  # a short reply needs its question, and the dash is not part of either
     if regex.fullmatch(r"\W*(?:\p{L}\.)+", last):  # initials, and "z. B."
         return False
     if language == "de" and regex.fullmatch(r"\W*(?:\d{1,3}\.|[IVX]+\.)+", last):

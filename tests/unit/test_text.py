@@ -21,6 +21,7 @@ def split(text, language="de"):
     ("language", "marked"),
     [
         ("de", "Prof. Lang kommt am 3. Oktober, d. h. bald.|Er bleibt."),
+        ("de", "„Kommst du mit?“ – „Gern.“|Sie gingen los."),
         ("de", "Sie wurde im 19. Jahrhundert geboren.|Das war 1871.|Dann zog sie um."),
         ("de", "Er wurde 40.|Alle kamen."),
         ("de", "„Kommst du?“ fragte sie.|„Nein.“|Er ging."),
