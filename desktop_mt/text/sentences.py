@@ -119,7 +119,9 @@ def _really_ends(text: str, end: int, following: int, language: str) -> bool:
     if regex.fullmatch(r"\W*(?:\p{L}\.)+", last):  # initials, and "z. B."
         return False
     if language == "de" and regex.fullmatch(r"\W*(?:\d{1,3}\.|[IVX]+\.)+", last):
-        ordinal = before.lower() in GERMAN_BEFORE_ORDINAL or text[following].isdigit()
+        ordinal = (
+            last[0] == "(" or before.lower() in GERMAN_BEFORE_ORDINAL or text[following].isdigit()
+        )
         return not (ordinal or _starts_with(text, following, GERMAN_AFTER_ORDINAL))
     return True
 

@@ -24,6 +24,7 @@ def split(text, language="de"):
         ("de", "„Kommst du mit?“ – „Gern.“|Sie gingen los."),
         ("de", "Sie wurde im 19. Jahrhundert geboren.|Das war 1871.|Dann zog sie um."),
         ("de", "Er wurde 40.|Alle kamen."),
+        ("de", "Es spielte Maier (87. Klein).|Alle kamen."),
         ("de", "„Kommst du?“ fragte sie.|„Nein.“|Er ging."),
         ("de", "4. Mai ist ein guter Tag."),
         ("en", "Mr. J. Smith left the U.S. in May.|He is back!|Is he?"),
