@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import torch
+from torch.nn import functional
 
 from desktop_mt import machine
 from desktop_mt.models.config import NetworkConfig, TransformerConfig
@@ -92,6 +93,22 @@ class Engine:
             return list(self.network.sentence_vectors(padded).cpu().numpy())
 
         return self._in_batches([len(source) for source in sources], 500, 1, encode, monitor)
+
+    def likelihoods(
+        self, pairs: Sequence[tuple[Sequence[int], Sequence[int]]], monitor: Monitor
+    ) -> list[float]:
+        """The log-probability of each whole target, given its source."""
+
+        @torch.inference_mode()
+        def measure(batch: list[int]) -> list[float]:
+            monitor.check()
+            source, target = (Padded.of([pairs[i][s] for i in batch], self.device) for s in (0, 1))
+            inputs = functional.pad(target.ids[:, :-1], (1, 0), value=self.tokenizer.config.start)
+            logits = self.network.output(self.network(source, inputs).flatten(0, 1))
+            losses = functional.cross_entropy(logits, target.ids.flatten(), reduction="none")
+            return (losses.view_as(inputs) * target.mask).sum(1).neg().tolist()
+
+        return self._in_batches([max(map(len, pair)) for pair in pairs], 250, 1, measure, monitor)
 
     def _in_batches(
         self,

@@ -28,8 +28,8 @@ _DOUBLE = regex.compile(r"(?i)\b(\w{3,})\W+\1\b")
 class Prepared:
     """A sentence as the model reads it.
 
-    Protected spans become stand-ins, words in capitals are lowered, and terms get their hints.
-    `hidden` are further spans to hide, each with the text that it must become.
+    Protected spans become stand-ins, and words in capitals are lowered. `hidden` are further spans
+    to hide, each with the text that it must become. `hinted` shows the model the terms.
     """
 
     def __init__(
@@ -39,8 +39,11 @@ class Prepared:
         tokenizer: Tokenizer,
         terms: Sequence[Term] = (),
         hidden: Sequence[Edit] = (),
+        *,
+        hinted: bool = False,
     ) -> None:
         self.source, self.direction, self.tokenizer = source, direction, tokenizer
+        self.hinted = hinted
         spans = protected_spans(source, direction.source, tokenizer.knows)
         kept = without_overlaps(
             [*(Edit(start, end, source[start:end]) for start, end in spans), *hidden]
@@ -61,7 +64,7 @@ class Prepared:
         self.hidden = kept
         edits = [Edit(span.start, span.end, mark) for mark, span in self.stand_ins.items()]
         edits += [Edit(span.start, span.end, "") for span in kept]  # those left without a mark
-        edits += self._hints()
+        edits += self._hints() if hinted else ()
         edits += self._lowered()
         edits += [Edit(m.start(), m.end(), _tidy(m[0])) for m in _UNTIDY.finditer(source)]
         self.input = Rewritten(source, edits)
@@ -75,7 +78,7 @@ class Prepared:
 
     def _hints(self) -> Iterator[Edit]:
         """The source word stays, and its translation follows it (Dinu et al., 2019)."""
-        for term in self.terms if self.tokenizer.config.knows_marks else ():
+        for term in self.terms:
             word = self.source[term.start : term.end]
             word = _UNTIDY.sub(
                 lambda match: _tidy(match[0]), word.lower() if self.shouted else word
@@ -122,10 +125,11 @@ class Prepared:
         edits = numbers.separator_edits(self.free_text, self.free_text, self.direction)
         return Rewritten(self.source, edits).text
 
+    def lacks_a_term(self, output: str) -> bool:
+        return not all(uses_term(output, term.translation, self.direction) for term in self.terms)
+
     def lacks_something(self, output: str) -> bool:
-        return any(mark not in output for mark in self.stand_ins) or not all(
-            uses_term(output, term.translation, self.direction) for term in self.terms
-        )
+        return any(mark not in output for mark in self.stand_ins) or self.lacks_a_term(output)
 
     def loops(self, output: str) -> bool:
         patterns = [_REPEAT, _DOUBLE] if self.source.count(" ") < 3 else [_REPEAT]

@@ -7,13 +7,14 @@ from desktop_mt.monitor import Monitor
 from desktop_mt.results import Placed, Sentence, Span, Translation
 from desktop_mt.search.beam import Hypothesis, Problem
 from desktop_mt.search.guides import Constraints, as_string
-from desktop_mt.search.settings import SearchSettings
+from desktop_mt.search.settings import DEFAULT_LENGTH_PENALTY, SearchSettings
 from desktop_mt.text.languages import WITHOUT_SPACES, Direction
 from desktop_mt.text.rewriting import Edit
 from desktop_mt.text.sentences import blocks, sentence_spans
 from desktop_mt.text.tokenizer import SPACE
 from desktop_mt.translation.engine import Engine
 from desktop_mt.translation.glossary import Glossary
+from desktop_mt.translation.omissions import prefer_complete
 from desktop_mt.translation.preparation import Prepared
 from desktop_mt.translation.recording import finish, through
 
@@ -92,9 +93,11 @@ class Translator:
         second = self._decode(english, monitor.part(0.5, 1), {*english} if record else ())
         return known | {source: through(one, second[one.text]) for source, one in first.items()}
 
-    def prepare(self, source: str, hidden: Sequence[Edit] = ()) -> Prepared:
+    def prepare(
+        self, source: str, hidden: Sequence[Edit] = (), *, hinted: bool = False
+    ) -> Prepared:
         terms = self.glossary.find(source) if self.glossary else []
-        return Prepared(source, self.direction, self.engine.tokenizer, terms, hidden)
+        return Prepared(source, self.direction, self.engine.tokenizer, terms, hidden, hinted=hinted)
 
     def problem(self, prepared: Prepared) -> Problem:
         text, direction = prepared.input.text, str(self.direction)
@@ -126,25 +129,54 @@ class Translator:
         wanted: int = 1,
         opening: Sequence[int] = (),
     ) -> list[tuple[Prepared, list[Hypothesis]]]:
-        """Decode freely, then again under constraints where something was lost or loops."""
+        """Decode freely, again with hints where a term is missing, and at last under constraints
+        where something is still lost or loops."""
         rules = self.engine.rules(self.direction.target, self.settings, record=record)
         rules = replace(rules, wanted=wanted, beam=max(rules.beam, wanted))
-        free = Constraints(opening, may_follow_opening=self.ends_word)
-        problems = [self._guided(p, free) if opening else self.problem(p) for p in batch]
-        results = self.engine.search(problems, rules, monitor.part(0, 0.95))
-        found = list(zip(batch, results, strict=True))
-        retries = {
-            index: retry
-            for index, (prepared, (best, *_)) in enumerate(found)
-            if (retry := self._retry(prepared, best, free))
-        }
         wide = replace(rules, beam=max(rules.beam, CONSTRAINED_BEAM))
-        again = self.engine.search([p for _, p in retries.values()], wide, monitor.part(0.95, 1))
-        for (index, (prepared, _)), hypotheses in zip(retries.items(), again, strict=True):
-            found[index] = prepared, hypotheses
+        free = Constraints(opening, may_follow_opening=self.ends_word)
+        problems = [self._opened(prepared, free) for prepared in batch]
+        if rules.beam > 1 and self._checks_the_way_back:
+            whole_beam = replace(rules, wanted=rules.beam)
+            results = self.engine.search(problems, whole_beam, monitor.part(0, 0.8))
+            sources = [prepared.input.text for prepared in batch]
+            prefer_complete(self.engine, self.direction, sources, results, monitor.part(0.8, 0.9))
+        else:
+            results = self.engine.search(problems, rules, monitor.part(0, 0.9))
+        found = [(prepared, own[:wanted]) for prepared, own in zip(batch, results, strict=True)]
+        for mend, own_rules, part in (
+            (self._with_hints, rules, monitor.part(0.9, 0.95)),
+            (self._with_constraints, wide, monitor.part(0.95, 1)),
+        ):
+            retries = {
+                index: retry
+                for index, (prepared, (best, *_)) in enumerate(found)
+                if (retry := mend(prepared, best, free))
+            }
+            again = self.engine.search([p for _, p in retries.values()], own_rules, part)
+            for (index, (prepared, _)), hypotheses in zip(retries.items(), again, strict=True):
+                found[index] = prepared, hypotheses
         return found
 
-    def _retry(
+    @property
+    def _checks_the_way_back(self) -> bool:
+        """Someone who sets a length penalty wants to see that penalty's choice."""
+        knows_it = str(self.direction.reversed) in self.engine.model.manifest.directions
+        return knows_it and self.settings.length_penalty == DEFAULT_LENGTH_PENALTY
+
+    def _with_hints(
+        self, prepared: Prepared, best: Hypothesis, free: Constraints
+    ) -> tuple[Prepared, Problem] | None:
+        """A hint disturbs the words around it, so a sentence that has its terms gets none."""
+        tokenizer = self.engine.tokenizer
+        if not (prepared.terms and tokenizer.config.knows_marks):
+            return None
+        if not prepared.lacks_a_term(tokenizer.decode(best.tokens)[0]):
+            return None
+        prepared = self.prepare(prepared.source, hinted=True)
+        return prepared, self._opened(prepared, free)
+
+    def _with_constraints(
         self, prepared: Prepared, best: Hypothesis, free: Constraints
     ) -> tuple[Prepared, Problem] | None:
         tokenizer = self.engine.tokenizer
@@ -156,11 +188,15 @@ class Translator:
         if not (lost or loops or prepared.lacks_something(output) or not output.strip()):
             return None
         if lost:  # hide them all, or the second try might lose another
-            prepared = self.prepare(prepared.source, prepared.lost_numbers(""))
+            numbers = prepared.lost_numbers("")
+            prepared = self.prepare(prepared.source, numbers, hinted=prepared.hinted)
         phrases = [*(term.translation for term in prepared.terms), *prepared.stand_ins]
         required = [forms for phrase in dict.fromkeys(phrases) if (forms := self._forms(phrase))]
         constraints = replace(free, required=required[:MOST_REQUIRED], forbid_loops=loops)
         return prepared, self._guided(prepared, constraints)
+
+    def _opened(self, prepared: Prepared, free: Constraints) -> Problem:
+        return self._guided(prepared, free) if free.opening else self.problem(prepared)
 
     def _guided(self, prepared: Prepared, constraints: Constraints) -> Problem:
         problem = self.problem(prepared)

@@ -113,6 +113,17 @@ def test_terms_are_enforced_and_the_steps_show_that_search(to_english):
     ) == translation.text.replace(" ", "")
 
 
+def test_a_term_that_the_model_uses_anyway_changes_nothing(to_english):
+    source = "Der Hund hat meine Briefe gefressen."
+    translator = replace(to_english, glossary=Glossary([("Hund", "dog")], DE_EN))
+    plain, with_term = (
+        own.translate([source], record=[0])[0].sentences[0].sentence.recording
+        for own in (to_english, translator)
+    )
+    assert with_term.source_ids == plain.source_ids
+    assert with_term.target == plain.target
+
+
 def test_stored_translations_come_back_and_near_ones_are_found(to_english):
     memory = Memory(
         [("Guten Morgen.", "Old."), ("Guten Morgen.", "Morning, all!"), ("Ja. Nein.", "Jein.")]
