@@ -104,11 +104,16 @@ class Engine:
             monitor.check()
             source, target = (Padded.of([pairs[i][s] for i in batch], self.device) for s in (0, 1))
             inputs = functional.pad(target.ids[:, :-1], (1, 0), value=self.tokenizer.config.start)
-            logits = self.network.output(self.network(source, inputs).flatten(0, 1))
-            losses = functional.cross_entropy(logits, target.ids.flatten(), reduction="none")
-            return (losses.view_as(inputs) * target.mask).sum(1).neg().tolist()
+            states, labels = self.network(source, inputs)[target.mask], target.ids[target.mask]
+            losses = [
+                functional.cross_entropy(self.network.output(rows), wanted, reduction="none")
+                for rows, wanted in zip(states.split(64), labels.split(64), strict=True)
+            ]  # in chunks, as each row is as long as the vocabulary
+            return [
+                -own.sum().item() for own in torch.cat(losses).split(target.mask.sum(1).tolist())
+            ]
 
-        return self._in_batches([max(map(len, pair)) for pair in pairs], 250, 1, measure, monitor)
+        return self._in_batches([max(map(len, pair)) for pair in pairs], 500, 1, measure, monitor)
 
     def _in_batches(
         self,
