@@ -5,15 +5,34 @@ that phrase. This is noisy-channel reranking (Yee et al., 2019), kept to the cas
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from desktop_mt.monitor import Monitor
-from desktop_mt.search.beam import Hypothesis
+from desktop_mt.search.beam import Hypothesis, Problem, Rules
+from desktop_mt.search.settings import DEFAULT_LENGTH_PENALTY
 from desktop_mt.text.languages import Direction
 from desktop_mt.translation.engine import Engine
 
 LONGER_BY = 8
 """Characters. Only a rival this much longer than the winner may hold what the winner left out."""
 WAY_BACK_WEIGHT = 0.5
+
+
+def checked_search(
+    engine: Engine,
+    direction: Direction,
+    sources: Sequence[str],
+    problems: Sequence[Problem],
+    rules: Rules,
+    monitor: Monitor,
+) -> list[list[Hypothesis]]:
+    """Someone who sets a length penalty wants to see that penalty's choice, and gets no check."""
+    knows_way_back = str(direction.reversed) in engine.model.manifest.directions
+    if rules.beam == 1 or rules.length_penalty != DEFAULT_LENGTH_PENALTY or not knows_way_back:
+        return engine.search(problems, rules, monitor)
+    found = engine.search(problems, replace(rules, wanted=rules.beam), monitor.part(0, 0.9))
+    prefer_complete(engine, direction, sources, found, monitor.part(0.9, 1))
+    return [hypotheses[: rules.wanted] for hypotheses in found]
 
 
 def prefer_complete(

@@ -7,14 +7,14 @@ from desktop_mt.monitor import Monitor
 from desktop_mt.results import Placed, Sentence, Span, Translation
 from desktop_mt.search.beam import Hypothesis, Problem
 from desktop_mt.search.guides import Constraints, as_string
-from desktop_mt.search.settings import DEFAULT_LENGTH_PENALTY, SearchSettings
+from desktop_mt.search.settings import SearchSettings
 from desktop_mt.text.languages import WITHOUT_SPACES, Direction
 from desktop_mt.text.rewriting import Edit
 from desktop_mt.text.sentences import blocks, sentence_spans
 from desktop_mt.text.tokenizer import SPACE
 from desktop_mt.translation.engine import Engine
 from desktop_mt.translation.glossary import Glossary
-from desktop_mt.translation.omissions import prefer_complete
+from desktop_mt.translation.omissions import checked_search
 from desktop_mt.translation.preparation import Prepared
 from desktop_mt.translation.recording import finish, through
 
@@ -136,14 +136,11 @@ class Translator:
         wide = replace(rules, beam=max(rules.beam, CONSTRAINED_BEAM))
         free = Constraints(opening, may_follow_opening=self.ends_word)
         problems = [self._opened(prepared, free) for prepared in batch]
-        if rules.beam > 1 and self._checks_the_way_back:
-            whole_beam = replace(rules, wanted=rules.beam)
-            results = self.engine.search(problems, whole_beam, monitor.part(0, 0.8))
-            sources = [prepared.input.text for prepared in batch]
-            prefer_complete(self.engine, self.direction, sources, results, monitor.part(0.8, 0.9))
-        else:
-            results = self.engine.search(problems, rules, monitor.part(0, 0.9))
-        found = [(prepared, own[:wanted]) for prepared, own in zip(batch, results, strict=True)]
+        sources = [prepared.input.text for prepared in batch]
+        results = checked_search(
+            self.engine, self.direction, sources, problems, rules, monitor.part(0, 0.9)
+        )
+        found = list(zip(batch, results, strict=True))
         for mend, own_rules, part in (
             (self._with_hints, rules, monitor.part(0.9, 0.95)),
             (self._with_constraints, wide, monitor.part(0.95, 1)),
@@ -157,12 +154,6 @@ class Translator:
             for (index, (prepared, _)), hypotheses in zip(retries.items(), again, strict=True):
                 found[index] = prepared, hypotheses
         return found
-
-    @property
-    def _checks_the_way_back(self) -> bool:
-        """Someone who sets a length penalty wants to see that penalty's choice."""
-        knows_it = str(self.direction.reversed) in self.engine.model.manifest.directions
-        return knows_it and self.settings.length_penalty == DEFAULT_LENGTH_PENALTY
 
     def _with_hints(
         self, prepared: Prepared, best: Hypothesis, free: Constraints

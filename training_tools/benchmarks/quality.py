@@ -11,6 +11,7 @@ from desktop_mt.text.languages import Direction
 from desktop_mt.text.tidying import tidy
 from desktop_mt.translation.engine import Engine
 from desktop_mt.translation.glossary import Glossary, uses_term
+from desktop_mt.translation.omissions import checked_search
 from desktop_mt.translation.translator import Translator
 from training_tools.benchmarks.common import DE_EN, bundled
 from training_tools.bundled.corpora import read_raw
@@ -22,7 +23,8 @@ TERMS = 200
 def bare(engine: Engine, direction: Direction, texts: list[str]) -> list[str]:
     """The model and the search alone."""
     problems = [engine.problem(engine.tokenizer.encode_source(t, str(direction))) for t in texts]
-    found = engine.search(problems, engine.rules(direction.target, SearchSettings()), Monitor())
+    rules = engine.rules(direction.target, SearchSettings())
+    found = checked_search(engine, direction, texts, problems, rules, Monitor())
     return [engine.tokenizer.decode(best.tokens)[0] for (best,) in found]
 
 
