@@ -46,6 +46,10 @@ class Padded:
         ids[mask] = np.concatenate(sequences)
         return cls(torch.from_numpy(ids).to(device), torch.from_numpy(mask).to(device))
 
+    def behind(self, start: int) -> Tensor:
+        """What a decoder reads while it writes these: each token one position later."""
+        return nn.functional.pad(self.ids[:, :-1], (1, 0), value=start)
+
     def parts(self, tokens: int) -> Iterator[tuple[slice, "Padded"]]:
         """Runs of rows with about so many tokens, each cut to its own longest."""
         lengths, first = self.mask.sum(1).tolist(), 0

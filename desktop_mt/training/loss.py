@@ -65,7 +65,7 @@ def summed_loss(
     bias: Tensor | None = network.output.bias
     source = Padded.of([example.source for example in batch], weight.device)
     target = Padded.of([example.target for example in batch], weight.device)
-    inputs = functional.pad(target.ids[:, :-1], (1, 0), value=start)
+    inputs = target.behind(start)
     if not all(forced):
         inputs = _with_own_guesses(network, source, inputs, forced)
     states = network(source, inputs, dropout)[target.mask]

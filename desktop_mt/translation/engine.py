@@ -103,7 +103,7 @@ class Engine:
         def measure(batch: list[int]) -> list[float]:
             monitor.check()
             source, target = (Padded.of([pairs[i][s] for i in batch], self.device) for s in (0, 1))
-            inputs = functional.pad(target.ids[:, :-1], (1, 0), value=self.tokenizer.config.start)
+            inputs = target.behind(self.tokenizer.config.start)
             states, labels = self.network(source, inputs)[target.mask], target.ids[target.mask]
             losses = [
                 functional.cross_entropy(self.network.output(rows), wanted, reduction="none")
