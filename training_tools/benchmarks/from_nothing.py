@@ -25,7 +25,7 @@ from desktop_mt.translation.translator import Translator
 from training_tools.benchmarks.common import DE_EN, bleu, product
 from training_tools.bundled.corpora import read_raw
 
-GRU_MINUTES = 1
+GRU_MINUTES = 2
 LENGTHS = [0, 8, 10, 12, 15, 100]
 PLOT = Path("docs/images/bleu-by-length.png")
 
