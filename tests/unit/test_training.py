@@ -99,7 +99,9 @@ def test_the_lecture_settings_equal_a_textbook_loop(tmp_path, monkeypatch):
     optimiser = torch.optim.Adam(plain.parameters())
     for epoch, update in enumerate(ours.run(copying)):
         batch = Padded.of([example.source for example in copying(epoch)])
-        logits = plain.output(plain(batch, batch.behind(2)))
+        logits = plain.output(
+            plain(batch, torch.nn.functional.pad(batch.ids[:, :-1], (1, 0), value=2))
+        )
         loss = torch.nn.functional.cross_entropy(logits.flatten(0, 1), batch.ids.flatten())
         optimiser.zero_grad()
         loss.backward()
